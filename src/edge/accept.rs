@@ -1,0 +1,60 @@
+//! The accept loop, and the graceful stop.
+
+use std::{io::ErrorKind, net::SocketAddr, time::Duration};
+
+use anyhow::{Context, Result};
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    time::{interval, sleep, timeout},
+};
+
+use super::Edge;
+use crate::protocol::Close;
+
+const BACKLOG: u32 = 8192;
+/// Small, so that a stalled socket is noticed before the kernel has queued minutes of old ranks.
+const SEND_BUFFER_BYTES: u32 = 32 << 10;
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(250);
+const TIDY_INTERVAL: Duration = Duration::from_secs(10);
+const STOP_TIMEOUT: Duration = Duration::from_secs(15);
+
+pub fn bind(address: SocketAddr) -> Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    // Accepted sockets inherit both.
+    socket.set_nodelay(true)?;
+    socket.set_send_buffer_size(SEND_BUFFER_BYTES)?;
+    socket.bind(address).and_then(|()| socket.listen(BACKLOG)).with_context(|| format!("cannot listen on {address}"))
+}
+
+impl Edge {
+    /// Serves until `stop`; then answers the requests in flight and closes every socket.
+    pub async fn serve(&'static self, listener: TcpListener, stop: impl Future<Output = ()>) {
+        let accepting = tokio::spawn(self.accept_forever(listener));
+        stop.await;
+        accepting.abort();
+        self.stopping.cancel();
+        self.census.close_all(Close::ShuttingDown);
+        self.connections.close();
+        if timeout(STOP_TIMEOUT, self.connections.wait()).await.is_err() {
+            tracing::warn!(connections = self.connections.len(), "stopping before every connection has ended");
+        }
+    }
+
+    async fn accept_forever(&'static self, listener: TcpListener) {
+        let mut tidying = interval(TIDY_INTERVAL);
+        loop {
+            tokio::select! {
+                _ = tidying.tick() => self.rates.forget_idle(),
+                accepted = listener.accept() => match accepted {
+                    Ok((stream, peer)) => drop(self.connections.spawn(self.serve_http(stream, peer.ip().to_canonical()))),
+                    Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
+                    Err(error) => {
+                        tracing::error!(cause = %error, "cannot accept connections");
+                        sleep(ACCEPT_RETRY_DELAY).await;
+                    }
+                },
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Who is connected to this node.
+
+use std::{hash::Hash, net::IpAddr, sync::Arc};
+
+use dashmap::DashMap;
+use parking_lot::Mutex;
+use slab::Slab;
+
+use crate::{
+    protocol::{Close, UserId},
+    push::Outbox,
+};
+
+#[derive(Default)]
+pub struct Census {
+    pub addresses: Tally<IpAddr>,
+    pub users: Tally<UserId>,
+    sockets: Mutex<Slab<Arc<Outbox>>>,
+}
+
+impl Census {
+    pub fn socket_count(&self) -> usize {
+        self.sockets.lock().len()
+    }
+
+    pub fn enrol(&'static self, outbox: Arc<Outbox>) -> Enrolment {
+        Enrolment { census: self, slot: self.sockets.lock().insert(outbox) }
+    }
+
+    pub fn close_all(&self, close: Close) {
+        self.sockets.lock().iter().for_each(|(_, outbox)| outbox.request_close(close));
+    }
+}
+
+pub struct Enrolment {
+    census: &'static Census,
+    slot: usize,
+}
+
+impl Drop for Enrolment {
+    fn drop(&mut self) {
+        self.census.sockets.lock().remove(self.slot);
+    }
+}
+
+/// Counts connections by key.
+pub struct Tally<Key>(DashMap<Key, u32>);
+
+impl<Key: Hash + Eq> Default for Tally<Key> {
+    fn default() -> Self {
+        Self(DashMap::new())
+    }
+}
+
+impl<Key: Hash + Eq + Clone> Tally<Key> {
+    /// None if the key has reached `max`.
+    pub fn admit(&'static self, key: Key, max: u32) -> Option<Admission<Key>> {
+        let count = *self.0.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1);
+        Some(Admission { tally: self, key }).filter(|_| count <= max)
+    }
+}
+
+pub struct Admission<Key: Hash + Eq + 'static> {
+    tally: &'static Tally<Key>,
+    key: Key,
+}
+
+impl<Key: Hash + Eq> Drop for Admission<Key> {
+    fn drop(&mut self) {
+        self.tally.0.remove_if_mut(&self.key, |_, count| {
+            *count -= 1;
+            *count == 0
+        });
+    }
+}

@@ -1,0 +1,159 @@
+//! HTTP: the operations, the health checks, and the way in to a WebSocket.
+
+use std::{convert::Infallible, net::IpAddr, pin::pin, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::{
+    Method, StatusCode,
+    body::{Body, Incoming},
+    header::{self, HeaderValue},
+    server::conn::http1,
+    service::service_fn,
+};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::{net::TcpStream, time::timeout};
+use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+
+use super::{Edge, census::Admission, socket::Socket};
+use crate::protocol::{
+    Code, Error, Result,
+    frame::{self, Fields},
+};
+
+type Request = hyper::Request<Incoming>;
+type Response = hyper::Response<Full<Bytes>>;
+
+/// For a request's head, for its body, and for an idle connection.
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a connection past its address's limit may take to hear so.
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_HEAD_BYTES: usize = 32 << 10;
+
+/// A connection's place among those of its address. None if the address is not counted.
+pub type AddressAdmission = Option<Arc<Admission<IpAddr>>>;
+
+fn json(outcome: &Result<Vec<u8>>) -> Response {
+    let mut response = Response::new(frame::reply(None, outcome).into());
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    if let Err(error) = outcome {
+        *response.status_mut() = StatusCode::from_u16(error.code.http_status()).expect("a valid status");
+        response.headers_mut().extend(error.retry_after_s.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+    }
+    response
+}
+
+fn refusal(status: StatusCode, cause: String) -> Response {
+    let mut response = json(&Err(Error::bad_request(cause)));
+    *response.status_mut() = status;
+    response
+}
+
+impl Edge {
+    pub(super) async fn serve_http(&'static self, stream: TcpStream, peer: IpAddr) {
+        // A proxy carries many clients, who are counted when they open a WebSocket.
+        let admission = if self.limits.is_proxy(peer) { Ok(None) } else { self.admit_address(peer) };
+        let is_admitted = admission.is_ok();
+        let service = service_fn(|request| {
+            let admission = admission.clone();
+            Box::pin(async move {
+                let response = async { self.route(request, peer, admission?).await };
+                Ok::<_, Infallible>(response.await.unwrap_or_else(|error| json(&Err(error))))
+            })
+        });
+        let connection = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(if is_admitted { READ_TIMEOUT } else { REFUSAL_TIMEOUT })
+            .keep_alive(is_admitted)
+            .max_buf_size(MAX_HEAD_BYTES)
+            .serve_connection(TokioIo::new(stream), service)
+            .with_upgrades();
+        let mut connection = pin!(connection);
+        if self.stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+            connection.as_mut().graceful_shutdown();
+            connection.await.ok();
+        }
+    }
+
+    fn admit_address(&'static self, address: IpAddr) -> Result<AddressAdmission> {
+        let Some(address) = self.limits.limited_address(address) else { return Ok(None) };
+        match self.census.addresses.admit(address, self.limits.max_sockets_per_address) {
+            Some(admission) => Ok(Some(Arc::new(admission))),
+            None => Err(Code::RateLimited.because("too many sockets from this address").retry_after(5)),
+        }
+    }
+
+    async fn route(&'static self, request: Request, peer: IpAddr, admission: AddressAdmission) -> Result<Response> {
+        let forwarded = request.headers().get_all("x-forwarded-for").iter();
+        let client = self.limits.client_address(peer, forwarded.flat_map(|hops| hops.to_str().unwrap_or("").split(',')));
+        let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
+        match request.uri().path() {
+            "/readyz" if is_read && !(self.can_take_writes)() => {
+                Err(Code::Unavailable.because("Redis or the database is not ready").retry_after(1))
+            }
+            "/healthz" | "/readyz" if is_read => Ok(json(&Ok(b"{}".into()))),
+            "/v1/ws" if self.limits.is_proxy(peer) => self.upgrade(request, client, self.admit_address(client)?),
+            "/v1/ws" => self.upgrade(request, client, admission),
+            path => match path.strip_prefix("/v1/").map(String::from) {
+                Some(op) if request.method() == Method::POST => self.post(&op, request, client).await,
+                Some(_) => {
+                    let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "operations take POST".into());
+                    response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
+                    Ok(response)
+                }
+                None => Err(Code::NotFound.because("no such path; the API is at /v1/ws and /v1/<op>")),
+            },
+        }
+    }
+
+    async fn post(&'static self, op: &str, request: Request, client: IpAddr) -> Result<Response> {
+        let authorization = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let identity = match authorization.and_then(|value| value.split_once(' ')) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => self.tokens.verify(token.trim()),
+            _ => Err(Code::Unauthenticated.because("send the header `Authorization: Bearer <token>`")),
+        };
+        self.charge(identity.as_ref().ok(), client)?;
+        let identity = Arc::new(identity?);
+        if matches!(op, "auth" | "sub" | "unsub") {
+            return Err(Code::NotFound.because(format!("`{op}` works only on a WebSocket")));
+        }
+
+        let max_bytes = self.limits.max_frame_bytes;
+        let too_large = || refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is larger than {max_bytes} bytes"));
+        if request.body().size_hint().lower() > max_bytes as u64 {
+            return Ok(too_large());
+        }
+        let body = match timeout(READ_TIMEOUT, Limited::new(request.into_body(), max_bytes).collect()).await {
+            Ok(Ok(body)) => body.to_bytes(),
+            Ok(Err(cause)) if cause.is::<LengthLimitError>() => return Ok(too_large()),
+            _ => return Err(Error::bad_request("the body did not arrive whole")),
+        };
+        let fields = Fields::parse(if body.is_empty() { b"{}" } else { &body })?;
+        // In a task of its own, the work is not cut short when the client hangs up.
+        let outcome = self.connections.spawn(self.table.run(op, &identity, fields)?).await;
+        Ok(json(&outcome.unwrap_or_else(|_| Err(Error::unavailable()))))
+    }
+
+    fn upgrade(&'static self, mut request: Request, client: IpAddr, admission: AddressAdmission) -> Result<Response> {
+        self.charge(None, client)?;
+        if self.census.socket_count() >= self.limits.max_sockets {
+            return Err(Code::Unavailable.because("this node holds as many sockets as it may").retry_after(5));
+        }
+        let mut response = create_response_with_body(&request, Full::default)
+            .map_err(|cause| Error::bad_request(format!("not a WebSocket handshake: {cause}")))?;
+        // A client that offers subprotocols fails the handshake unless one comes back.
+        let offered = request.headers().get(header::SEC_WEBSOCKET_PROTOCOL).and_then(|list| list.to_str().ok());
+        if let Some(first) = offered.and_then(|list| list.split(',').next()?.trim().parse().ok()) {
+            response.headers_mut().insert(header::SEC_WEBSOCKET_PROTOCOL, first);
+        }
+
+        let upgrading = hyper::upgrade::on(&mut request);
+        self.connections.spawn(async move {
+            let parts = upgrading.await.ok()?.downcast::<TokioIo<TcpStream>>().ok()?;
+            let socket = Socket::new(self, parts.io.into_inner(), parts.read_buf.to_vec(), client, admission).await;
+            // A fresh task holds the socket alone, and none of HTTP's buffers.
+            Some(self.connections.spawn(socket.serve()))
+        });
+        Ok(response)
+    }
+}

@@ -1,0 +1,91 @@
+use std::{net::IpAddr, ops::Deref, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::protocol::{Code, Error, Nickname, Result, StoreId, Text, UserId, frame};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    #[default]
+    Shopper,
+    Board,
+    Staff,
+    Admin,
+}
+
+/// The claims of a token that the server uses. Others are ignored.
+#[derive(Serialize, Deserialize)]
+pub struct Identity {
+    #[serde(rename = "sub")]
+    pub user: UserId,
+    #[serde(default)]
+    pub role: Role,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Nickname>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stores: Vec<StoreId>,
+    /// Unix seconds; JWT allows a fraction.
+    #[serde(rename = "exp")]
+    pub expires_at_s: serde_json::Number,
+}
+
+impl Identity {
+    pub fn expires_at_ms(&self) -> i64 {
+        (self.expires_at_s.as_f64().unwrap_or_default() * 1000.0) as i64
+    }
+
+    /// Staff and boards reach what belongs to one of their stores, or to every store (`None`).
+    pub fn check_reaches(&self, stores: Option<&[StoreId]>) -> Result<()> {
+        let is_scoped = matches!(self.role, Role::Staff | Role::Board);
+        if is_scoped && stores.is_some_and(|stores| !stores.iter().any(|store| self.stores.contains(store))) {
+            return Err(Code::Forbidden.because("this belongs to a store that your token does not name"));
+        }
+        Ok(())
+    }
+}
+
+/// The long form of `as`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(dead_code, reason = "the protocol accepts fields that no rule reads yet")]
+struct OnBehalf {
+    user: UserId,
+    name: Option<Nickname>,
+    phone: Option<Text<0, 32>>,
+    device: Option<Text<0, 256>>,
+    chat: Option<Text<0, 256>>,
+    ip: Option<IpAddr>,
+}
+
+/// Whom a request acts for: the token's holder, or the shopper that an admin named in `as`.
+#[derive(Clone)]
+pub struct Caller {
+    identity: Arc<Identity>,
+}
+
+impl Caller {
+    pub(super) fn new(holder: &Arc<Identity>, on_behalf: Option<Value>) -> Result<Self> {
+        let Some(on_behalf) = on_behalf else { return Ok(Self { identity: holder.clone() }) };
+        if holder.role != Role::Admin {
+            return Err(Code::Forbidden.because("only an admin may use `as`"));
+        }
+        let shopper = match on_behalf {
+            Value::Object(_) => frame::typed(&on_behalf).map(|shopper: OnBehalf| (shopper.user, shopper.name)),
+            _ => frame::typed(&on_behalf).map(|user| (user, None)),
+        };
+        let (user, name) = shopper.map_err(|cause| Error::bad_request(format!("as: {cause}")))?;
+        let expires_at_s = holder.expires_at_s.clone();
+        Ok(Self { identity: Arc::new(Identity { user, role: Role::Shopper, name, stores: Vec::new(), expires_at_s }) })
+    }
+}
+
+impl Deref for Caller {
+    type Target = Identity;
+
+    fn deref(&self) -> &Identity {
+        &self.identity
+    }
+}

@@ -1,0 +1,61 @@
+//! Where clients meet the server: connections, tokens, limits and the table of operations.
+//! It knows nothing of what the operations do.
+
+mod accept;
+mod census;
+mod http;
+mod identity;
+mod limits;
+mod session;
+mod socket;
+mod table;
+mod tokens;
+
+use std::net::IpAddr;
+
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+pub use accept::bind;
+pub use identity::{Caller, Identity, Role};
+pub use limits::Limits;
+pub use table::{Access, Table, TopicRequest};
+pub use tokens::{Secret, Tokens};
+
+use census::Census;
+use limits::Rates;
+
+pub struct Edge {
+    table: Table,
+    tokens: Tokens,
+    limits: Limits,
+    rates: Rates,
+    census: Census,
+    can_take_writes: Box<dyn Fn() -> bool + Send + Sync>,
+    stopping: CancellationToken,
+    connections: TaskTracker,
+}
+
+impl Edge {
+    pub fn new(
+        table: Table,
+        tokens: Tokens,
+        limits: Limits,
+        can_take_writes: impl Fn() -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            table,
+            tokens,
+            rates: Rates::new(&limits),
+            limits,
+            census: Census::default(),
+            can_take_writes: Box::new(can_take_writes),
+            stopping: CancellationToken::new(),
+            connections: TaskTracker::new(),
+        }
+    }
+
+    /// Counts a request against the rate limits of its user and its address.
+    fn charge(&self, identity: Option<&Identity>, address: IpAddr) -> crate::protocol::Result<()> {
+        self.rates.charge(identity, self.limits.limited_address(address))
+    }
+}

@@ -1,0 +1,175 @@
+//! The table of operations and topics, which serves WebSocket, HTTP and `api.describe` alike.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{Caller, Identity, Role};
+use crate::{
+    protocol::{
+        Code, Error, Nothing, Result, Text, Within,
+        frame::{Fields, to_json},
+    },
+    push::Topic,
+};
+
+/// Past this, a request is answered `unavailable`, whatever it is waiting for.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Anyone,
+    /// A shopper, or an admin who names one in `as`.
+    Shopper,
+    /// Staff within their own stores, or an admin.
+    Staff,
+    Admin,
+}
+
+impl Access {
+    fn check(self, caller: &Caller, name: &str) -> Result<()> {
+        let who = match (self, caller.role) {
+            (Self::Anyone, _)
+            | (Self::Shopper, Role::Shopper)
+            | (Self::Staff, Role::Staff | Role::Admin)
+            | (Self::Admin, Role::Admin) => return Ok(()),
+            (Self::Shopper, _) => "shoppers, or an admin who names one in `as`",
+            (Self::Staff, _) => "staff and admins",
+            (Self::Admin, _) => "admins",
+        };
+        Err(Code::Forbidden.because(format!("`{name}` is only for {who}")))
+    }
+}
+
+pub type Running<T> = BoxFuture<'static, Result<T>>;
+type Handler<In, Out> = Box<dyn Fn(Caller, In) -> Result<Running<Out>> + Send + Sync>;
+
+#[derive(Clone, Serialize, JsonSchema)]
+struct Description {
+    op: &'static str,
+    access: Access,
+    request: Schema,
+    result: Schema,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+struct Api {
+    operations: Vec<Description>,
+    topics: Vec<&'static str>,
+}
+
+/// The fields of `sub` and `get`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TopicRequest {
+    pub topic: Text<1, 128>,
+    pub after: Option<Within<0, { i64::MAX }>>,
+}
+
+impl TopicRequest {
+    /// What follows the colon in the topic's name, for a topic that has a state and so no replay.
+    pub fn subject<T: TryFrom<String, Error = String>>(&self) -> Result<T> {
+        if self.after.is_some() {
+            return Err(Error::bad_request("after: only the topic `me` replays events"));
+        }
+        let subject = self.topic.split_once(':').map_or("", |(_, subject)| subject);
+        T::try_from(subject.into()).map_err(|cause| Error::bad_request(format!("topic: the part after `:` {cause}")))
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Snapshot {
+    seq: i64,
+    state: serde_json::Value,
+}
+
+pub struct Table {
+    operations: HashMap<&'static str, (Access, Handler<Fields, Vec<u8>>)>,
+    topics: HashMap<&'static str, (Access, Handler<TopicRequest, Box<dyn Topic>>)>,
+    descriptions: Vec<Description>,
+}
+
+fn describe<In: JsonSchema, Out: JsonSchema>(op: &'static str, access: Access) -> Description {
+    let request = SchemaGenerator::default().into_root_schema_for::<In>();
+    let result = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
+    Description { op, access, request, result: result.into_root_schema_for::<Out>() }
+}
+
+fn with_deadline<T>(running: impl Future<Output = Result<T>> + Send + 'static) -> Running<T> {
+    tokio::time::timeout(REQUEST_TIMEOUT, running).unwrap_or_else(|_| Err(Error::unavailable())).boxed()
+}
+
+impl Table {
+    /// `register` adds the features' operations and topics to the edge's own.
+    pub fn new(register: impl FnOnce(&mut Self)) -> Self {
+        let descriptions = vec![describe::<TopicRequest, Snapshot>("get", Access::Anyone)];
+        let mut table = Self { operations: HashMap::new(), topics: HashMap::new(), descriptions };
+        table.operation("ping", Access::Anyone, |_, Nothing {}| async { Ok(Nothing {}) });
+        register(&mut table);
+
+        let api = Api { operations: table.descriptions.clone(), topics: table.topics.keys().copied().collect() };
+        table.operation("api.describe", Access::Admin, move |_, Nothing {}| std::future::ready(Ok(api.clone())));
+        table
+    }
+
+    pub fn operation<In, Out, Run>(
+        &mut self,
+        name: &'static str,
+        access: Access,
+        run: impl Fn(Caller, In) -> Run + Send + Sync + 'static,
+    ) where
+        In: DeserializeOwned + JsonSchema,
+        Out: Serialize + JsonSchema,
+        Run: Future<Output = Result<Out>> + Send + 'static,
+    {
+        let handler = move |caller, fields: Fields| {
+            Ok(with_deadline(run(caller, fields.into_request()?).map_ok(|result| to_json(&result))))
+        };
+        self.operations.insert(name, (access, Box::new(handler)));
+        self.descriptions.push(describe::<In, Out>(name, access));
+    }
+
+    /// `kind` is the topic's name up to its colon.
+    pub fn topic<Open>(
+        &mut self,
+        kind: &'static str,
+        access: Access,
+        open: impl Fn(Caller, TopicRequest) -> Open + Send + Sync + 'static,
+    ) where
+        Open: Future<Output = Result<Box<dyn Topic>>> + Send + 'static,
+    {
+        self.topics.insert(kind, (access, Box::new(move |caller, request| Ok(with_deadline(open(caller, request))))));
+    }
+
+    /// Checks a request and returns its work, which yields the result as JSON.
+    pub(super) fn run(&self, op: &str, holder: &Arc<Identity>, mut fields: Fields) -> Result<Running<Vec<u8>>> {
+        if op == "get" {
+            let (_, opening) = self.open_topic(holder, fields)?;
+            return Ok(opening.map_ok(|topic| topic.snapshot()).boxed());
+        }
+        let Some((access, handler)) = self.operations.get(op) else {
+            return Err(Error { code: Code::NotFound, ..Error::bad_request(format!("unknown operation {op:?}")) });
+        };
+        let caller = Caller::new(holder, fields.take("as"))?;
+        access.check(&caller, op)?;
+        handler(caller, fields)
+    }
+
+    pub(super) fn open_topic(
+        &self,
+        holder: &Arc<Identity>,
+        mut fields: Fields,
+    ) -> Result<(Text<1, 128>, Running<Box<dyn Topic>>)> {
+        let caller = Caller::new(holder, fields.take("as"))?;
+        let request: TopicRequest = fields.into_request()?;
+        let name = request.topic.clone();
+        let kind = name.split(':').next().unwrap_or_default();
+        let (access, open) = self.topics.get(kind).ok_or_else(|| Code::NotFound.because(format!("unknown topic `{name}`")))?;
+        access.check(&caller, kind)?;
+        let opening = open(caller, request)?;
+        Ok((name, opening))
+    }
+}

@@ -1,0 +1,72 @@
+use std::str::FromStr;
+
+use anyhow::ensure;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
+use serde_json::Value;
+
+use super::{Identity, Role};
+use crate::{
+    clock,
+    protocol::{Code, Error, Result, frame},
+};
+
+/// Has no `Debug` or `Display`, so that it cannot end up in a log.
+pub struct Secret(String);
+
+impl FromStr for Secret {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        ensure!(text.len() >= 32, "a secret must be at least 32 bytes long, not {}", text.len());
+        Ok(Self(text.into()))
+    }
+}
+
+impl Secret {
+    pub fn sign(&self, identity: &Identity) -> anyhow::Result<String> {
+        Ok(jsonwebtoken::encode(&Header::default(), identity, &EncodingKey::from_secret(self.0.as_bytes()))?)
+    }
+}
+
+pub struct Tokens {
+    key: DecodingKey,
+    shopper_key: Option<DecodingKey>,
+    validation: Validation,
+}
+
+fn unauthenticated(cause: impl std::fmt::Display) -> Error {
+    Error { code: Code::Unauthenticated, ..Error::bad_request(format!("the token {cause}")) }
+}
+
+impl Tokens {
+    pub fn new(secret: &Secret, shopper_secret: Option<&Secret>) -> Self {
+        let key = |secret: &Secret| DecodingKey::from_secret(secret.0.as_bytes());
+        let mut validation = Validation::new(Algorithm::HS256);
+        // `exp` is checked below, to the millisecond. The leeway is for an issuer whose clock is ahead.
+        (validation.validate_exp, validation.validate_aud, validation.validate_nbf) = (false, false, true);
+        validation.required_spec_claims.clear();
+        Self { key: key(secret), shopper_key: shopper_secret.map(key), validation }
+    }
+
+    pub(super) fn verify(&self, token: &str) -> Result<Identity> {
+        let decode = |key| jsonwebtoken::decode::<Value>(token, key, &self.validation);
+        let (decoded, may_be_staff) = match (decode(&self.key), &self.shopper_key) {
+            (Err(error), Some(key)) if *error.kind() == ErrorKind::InvalidSignature => (decode(key), false),
+            (decoded, _) => (decoded, true),
+        };
+        let decoded = decoded.map_err(|error| match error.kind() {
+            ErrorKind::InvalidSignature => unauthenticated("has a wrong signature"),
+            ErrorKind::ImmatureSignature => unauthenticated("is not valid yet"),
+            _ => unauthenticated("is not a JWT whose algorithm (`alg`) is HS256"),
+        })?;
+        let identity: Identity =
+            frame::typed(&decoded.claims).map_err(|cause| unauthenticated(format!("has a bad claim: {cause}")))?;
+        if identity.expires_at_ms() <= clock::now_ms() {
+            return Err(unauthenticated("has expired"));
+        }
+        if identity.role != Role::Shopper && !may_be_staff {
+            return Err(unauthenticated("was signed with the shopper secret, which allows only that role"));
+        }
+        Ok(identity)
+    }
+}

@@ -1,0 +1,70 @@
+//! Spreads word of commits, within this node and to the others.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio::sync::{broadcast, watch};
+
+use super::{Cursor, Engine, Entry, PartitionId};
+
+/// A partition's cursor has moved.
+#[derive(Clone)]
+pub struct Notice {
+    pub cursor: Cursor,
+    /// The entries that lead up to the cursor, if this node committed them itself.
+    pub entries: Vec<Arc<Entry>>,
+}
+
+impl Engine {
+    /// The partition's cursor, and every later move of it.
+    pub fn follow(&self, partition: PartitionId) -> (Cursor, broadcast::Receiver<Notice>) {
+        let notices = self.partition(partition).notices.subscribe();
+        (self.known_cursor(partition), notices)
+    }
+
+    pub async fn reread_cursor(&self, partition: PartitionId) -> Result<Cursor> {
+        let cursor = Cursor::read(&mut self.ledger.read().await?, partition).await?;
+        self.learn(partition, cursor);
+        Ok(cursor)
+    }
+
+    pub(super) fn learn(&self, partition: PartitionId, cursor: Cursor) {
+        self.notify(partition, cursor, &[]);
+    }
+
+    /// For the node that moved the cursor.
+    pub(super) fn announce(&'static self, partition: PartitionId, cursor: Cursor, entries: &[Arc<Entry>]) {
+        self.notify(partition, cursor, entries);
+        let hint = serde_json::to_string(&cursor).expect("a cursor is plain data");
+        tokio::spawn(self.link.publish(self.keys.channel(partition), hint));
+    }
+
+    fn notify(&self, partition: PartitionId, cursor: Cursor, entries: &[Arc<Entry>]) {
+        let Some(partition) = self.partitions.get(usize::from(partition)) else { return };
+        partition.known.send_if_modified(|known| {
+            // Within one seq, a rebuild that was claimed may end, or be found unfinished.
+            let is_news = cursor.seq > known.seq || (cursor.seq == known.seq && cursor != *known);
+            if is_news {
+                *known = cursor;
+                partition.notices.send(Notice { cursor, entries: entries.to_vec() }).ok();
+            }
+            is_news
+        });
+    }
+
+    pub fn announce_events(&'static self, seq: i64) {
+        tokio::spawn(self.link.publish(self.keys.events_channel(), seq.to_string()));
+    }
+
+    pub fn events_announced(&self) -> watch::Receiver<i64> {
+        self.events_announced.subscribe()
+    }
+
+    pub(super) fn hear(&self, channel: &str, hint: &str) {
+        if let (Some(partition), Ok(cursor)) = (self.keys.partition_of(channel), serde_json::from_str(hint)) {
+            self.learn(partition, cursor);
+        } else if let Ok(seq) = hint.parse() {
+            self.events_announced.send_replace(seq);
+        }
+    }
+}

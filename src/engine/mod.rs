@@ -1,0 +1,122 @@
+//! Redis decides and the ledger remembers. The engine runs scripts, commits what they wrote
+//! before anyone hears of it, and rebuilds Redis when it has lost anything.
+//! It knows nothing of queues or money, and is the only user of the Redis client.
+
+mod activity;
+mod call;
+mod commit;
+mod cursor;
+mod hints;
+mod journal;
+mod keys;
+mod link;
+mod parking;
+mod private_redis;
+mod rebuild;
+mod script;
+mod upkeep;
+
+use std::sync::{OnceLock, atomic::AtomicBool, atomic::Ordering};
+
+use anyhow::{Context, Result, ensure};
+use tokio::sync::{broadcast, watch};
+
+pub use activity::{Activity, Entity};
+pub use cursor::Cursor;
+pub use hints::Notice;
+pub use journal::Entry;
+pub use link::RedisAddress;
+pub use parking::Parked;
+pub use private_redis::PrivateRedis;
+pub use rebuild::Loader;
+pub use script::Script;
+pub(crate) use script::script;
+
+use crate::{batch::Batcher, ledger::Ledger};
+use keys::Keys;
+use link::Link;
+
+pub type PartitionId = u16;
+
+const DEFAULT_PARTITIONS: u16 = 16;
+/// A follower that falls further behind than this catches up from the journal.
+const NOTICE_BACKLOG: usize = 64;
+
+struct Partition {
+    /// The newest committed cursor that this node has heard of.
+    known: watch::Sender<Cursor>,
+    notices: broadcast::Sender<Notice>,
+    /// The last check found Redis in step with the ledger.
+    is_sound: AtomicBool,
+}
+
+pub struct Engine {
+    pub ledger: &'static Ledger,
+    link: Link,
+    keys: Keys,
+    partitions: Vec<Partition>,
+    activities: OnceLock<Vec<&'static dyn Activity>>,
+    commits: Batcher<PartitionId, commit::Ask, commit::Verdict>,
+    /// The newest event that any node has announced.
+    events_announced: watch::Sender<i64>,
+}
+
+impl Engine {
+    pub async fn open(ledger: &'static Ledger, redis: RedisAddress, partitions: Option<u16>) -> Result<Self> {
+        let proposed = partitions.unwrap_or(DEFAULT_PARTITIONS);
+        let count: u16 = ledger.setting("partitions", &proposed.to_string()).await?.parse()?;
+        ensure!(
+            partitions.is_none_or(|asked| asked == count),
+            "this ledger was created with {count} partitions, and --partitions cannot change that"
+        );
+        let keys = Keys::new(&ledger.setting("ledger_id", &format!("{:08x}", rand::random::<u32>())).await?);
+        let channels = (0..count).map(|partition| keys.channel(partition)).chain([keys.events_channel()]);
+        let link = Link::connect(redis, channels.collect()).await.context("cannot connect to Redis")?;
+        let partitions = cursor::create_missing(ledger, count).await?.into_iter().map(|cursor| Partition {
+            known: watch::Sender::new(cursor),
+            notices: broadcast::Sender::new(NOTICE_BACKLOG),
+            is_sound: AtomicBool::new(false),
+        });
+        Ok(Self {
+            ledger,
+            link,
+            keys,
+            partitions: partitions.collect(),
+            activities: OnceLock::new(),
+            commits: Batcher::default(),
+            events_announced: watch::Sender::new(0),
+        })
+    }
+
+    pub fn start(&'static self, activities: Vec<&'static dyn Activity>) {
+        self.activities.get_or_init(|| activities);
+        tokio::spawn(self.link.supervise(|channel, hint| self.hear(channel, hint)));
+        tokio::spawn(self.poll_forever());
+        tokio::spawn(self.trim_forever());
+    }
+
+    pub fn partition_count(&self) -> u16 {
+        self.partitions.len() as u16
+    }
+
+    pub fn can_take_writes(&self) -> bool {
+        self.link.is_up() && self.partitions.iter().all(|partition| partition.is_sound.load(Ordering::Relaxed))
+    }
+
+    fn partition(&self, id: PartitionId) -> &Partition {
+        &self.partitions[usize::from(id)]
+    }
+
+    fn known_cursor(&self, partition: PartitionId) -> Cursor {
+        *self.partition(partition).known.borrow()
+    }
+
+    fn activities(&self) -> impl Iterator<Item = &'static dyn Activity> + use<'_> {
+        self.activities.get().into_iter().flatten().copied()
+    }
+
+    fn activity_of(&self, entity: &str) -> Result<&'static dyn Activity> {
+        let kind = activity::kind_of(entity);
+        self.activities().find(|activity| activity.kind() == kind).with_context(|| format!("nothing runs {entity}"))
+    }
+}

@@ -1,0 +1,60 @@
+//! The periodic passes that stand behind every hint.
+
+use std::{sync::atomic::Ordering, time::Duration};
+
+use anyhow::Result;
+use futures_util::FutureExt;
+use tokio::time::sleep;
+
+use super::{Cursor, Engine, PartitionId, Script, commit::Ask, cursor, script};
+
+static TRIM: Script = script!("engine/trim");
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// Committed entries stay readable for one to two of these, for slow mirrors and slow callers.
+const TRIM_INTERVAL: Duration = Duration::from_secs(15);
+
+impl Engine {
+    /// Finds lost hints, commits what a dead node left, and notices a Redis that lost data.
+    pub(super) async fn poll_forever(&'static self) {
+        let mut checks: Vec<_> = self.partitions.iter().map(|_| None).collect();
+        let mut ledger_was_up = true;
+        loop {
+            let cursors = Cursor::read_all(self.ledger).await;
+            if let Err(fault) = &cursors {
+                self.partitions.iter().for_each(|partition| partition.is_sound.store(false, Ordering::Relaxed));
+                if ledger_was_up {
+                    tracing::warn!(cause = format!("{fault:#}"), "cannot read the ledger");
+                }
+            }
+            ledger_was_up = cursors.is_ok();
+            for ((partition, cursor), check) in (0..).zip(cursors.unwrap_or_default()).zip(&mut checks) {
+                self.learn(partition, cursor);
+                // One partition's long rebuild must not hold up the checks of the others.
+                if self.link.is_up() && check.as_ref().is_none_or(tokio::task::JoinHandle::is_finished) {
+                    *check = Some(tokio::spawn(self.ask(partition, Ask::CatchUp).map(drop)));
+                }
+            }
+            sleep(POLL_INTERVAL).await;
+        }
+    }
+
+    pub(super) async fn trim_forever(&self) {
+        let mut trimmed_seqs = vec![0; self.partitions.len()];
+        loop {
+            let earlier: Vec<_> = (0..self.partition_count()).map(|id| (id, self.known_cursor(id))).collect();
+            sleep(TRIM_INTERVAL).await;
+            for ((partition, cursor), trimmed_seq) in earlier.into_iter().zip(&mut trimmed_seqs) {
+                if cursor.seq > *trimmed_seq && self.trim(partition, cursor).await.is_ok() {
+                    *trimmed_seq = cursor.seq;
+                }
+            }
+        }
+    }
+
+    async fn trim(&self, partition: PartitionId, before: Cursor) -> Result<()> {
+        let keys = self.keys.for_script(partition, before.epoch, &[]);
+        self.link.eval::<i64>(&TRIM, keys, vec![before.seq.into()]).await?;
+        cursor::forget_calls_before(self.ledger, partition, before.seq).await
+    }
+}

@@ -1,0 +1,8 @@
+//! Durable events. They are written in the transaction that causes them, and feed the `me` topic.
+
+mod me;
+mod store;
+mod tail;
+
+pub use store::{Event, record};
+pub use tail::Events;

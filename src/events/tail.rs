@@ -1,0 +1,54 @@
+//! Follows the events table, and hands each new event to this node's listeners.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::time::sleep;
+
+use super::{me::Listeners, store};
+use crate::{batch::Batcher, engine::Engine};
+
+const PAGE: usize = 1000;
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+pub struct Events {
+    pub(super) engine: &'static Engine,
+    pub(super) listeners: Listeners,
+    pub(super) last_seq_reads: Batcher<(), (), i64>,
+}
+
+impl Events {
+    pub async fn start(engine: &'static Engine) -> Result<&'static Self> {
+        store::create_counter(engine.ledger).await?;
+        let seq = store::last_seq(&mut engine.ledger.read().await?).await?;
+        let events = Self { engine, listeners: Listeners::default(), last_seq_reads: Batcher::default() };
+        let events = &*Box::leak(Box::new(events));
+        tokio::spawn(events.follow(seq));
+        Ok(events)
+    }
+
+    async fn follow(&self, mut seq: i64) {
+        let mut announced = self.engine.events_announced();
+        let mut heard_seq = seq;
+        loop {
+            let is_ours = tokio::select! {
+                biased;
+                () = self.engine.ledger.events_written() => true,
+                _ = announced.wait_for(|&announced_seq| announced_seq > seq.max(heard_seq)) => false,
+                () = sleep(POLL_INTERVAL) => false,
+            };
+            heard_seq = *announced.borrow();
+            // A failed read is made up for by the next poll.
+            while let Ok(page) = store::read_after(self.engine.ledger, None, seq, PAGE).await {
+                page.iter().for_each(|event| self.listeners.deliver(event));
+                seq = page.last().map_or(seq, |event| event.seq);
+                if page.len() < PAGE {
+                    break;
+                }
+            }
+            if is_ours {
+                self.engine.announce_events(seq);
+            }
+        }
+    }
+}

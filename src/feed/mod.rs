@@ -1,0 +1,51 @@
+//! Keeps this node's mirrors current. A mirror is loaded from the ledger once, and then follows
+//! the journal, but never past the ledger's cursor: nothing is shown that could be taken back.
+
+mod follower;
+
+use std::{any::Any, sync::Arc};
+
+use async_trait::async_trait;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::{
+    engine::{Engine, Entity, Entry},
+    ledger::Session,
+    protocol::{Error, Result},
+};
+use follower::{Follower, Message, Opening};
+
+/// A copy of one entity in this node's memory. It applies facts and knows no rules.
+#[async_trait]
+pub trait Mirror: Any + Send + Sync {
+    /// Replaces the whole content with what the snapshot holds.
+    async fn load(&self, snapshot: &mut Session) -> anyhow::Result<()>;
+
+    fn apply(&self, entry: &Entry) -> anyhow::Result<()>;
+
+    fn is_watched(&self) -> bool;
+}
+
+pub struct Feed {
+    followers: Vec<mpsc::UnboundedSender<Message>>,
+}
+
+impl Feed {
+    pub fn start(engine: &'static Engine) -> Self {
+        Self { followers: (0..engine.partition_count()).map(|partition| Follower::spawn(engine, partition)).collect() }
+    }
+
+    /// The entity's mirror, holding at least all that had committed when this was called.
+    pub async fn open<M: Mirror>(
+        &self,
+        entity: &Entity,
+        make_empty: impl FnOnce() -> M + Send + 'static,
+    ) -> Result<Arc<M>> {
+        let (answer, answered) = oneshot::channel();
+        let make_empty = Box::new(|| Arc::new(make_empty()) as Arc<dyn Mirror>);
+        let opening = Opening { entity: entity.name.clone(), make_empty, answer };
+        self.followers[usize::from(entity.partition)].send(Message::Open(opening)).ok();
+        let mirror: Arc<dyn Any + Send + Sync> = answered.await.map_err(|_| Error::unavailable())?;
+        Ok(mirror.downcast().expect("an entity has one kind of mirror"))
+    }
+}

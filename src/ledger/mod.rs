@@ -1,0 +1,101 @@
+//! The SQL database: the only place where anything is remembered.
+
+mod bulk;
+mod dialect;
+mod schema;
+mod session;
+mod settings;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use sqlx::{AnyPool, any::AnyPoolOptions, error::ErrorKind};
+use tokio::sync::Notify;
+
+pub use bulk::Rows;
+use dialect::Dialect;
+pub(crate) use session::params;
+pub use session::{Params, Session};
+
+const MAX_CONNECTIONS: u32 = 8;
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct Ledger {
+    dialect: Dialect,
+    readers: AnyPool,
+    /// The same pool as `readers`, except on SQLite, which has one writer at a time.
+    writers: AnyPool,
+    events_written: Arc<Notify>,
+}
+
+impl Ledger {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(url: &str) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let dialect = Dialect::of(url)?;
+        let url = dialect.connect_url(url);
+        let connect = |max_connections| {
+            AnyPoolOptions::new()
+                .max_connections(max_connections)
+                .acquire_timeout(ACQUIRE_TIMEOUT)
+                .test_before_acquire(false)
+                .after_connect(move |connection, _| Box::pin(dialect.prepare(connection)))
+                .connect(&url)
+        };
+        let readers = connect(MAX_CONNECTIONS).await.context("cannot open the database")?;
+        let writers = if dialect == Dialect::Sqlite { connect(1).await? } else { readers.clone() };
+        let ledger = Self { dialect, readers, writers, events_written: Arc::default() };
+        schema::migrate(&ledger).await.context("cannot bring the database's schema up to date")?;
+        Ok(ledger)
+    }
+
+    /// Each statement sees what has committed by then.
+    pub async fn read(&self) -> Result<Session> {
+        Ok(Session::plain(self.dialect, self.readers.acquire().await?))
+    }
+
+    /// Each statement commits by itself.
+    pub async fn write(&self) -> Result<Session> {
+        Ok(Session::plain(self.dialect, self.writers.acquire().await?))
+    }
+
+    /// Every statement sees the same moment. Like `begin`, for tasks that are never cancelled.
+    pub async fn snapshot(&self) -> Result<Session> {
+        let transaction = self.readers.begin_with(self.dialect.begin_snapshot()).await?;
+        Ok(Session::transaction(self.dialect, transaction, self.events_written.clone()))
+    }
+
+    /// Starts a transaction that writes; dropping it rolls back.
+    pub async fn begin(&self) -> Result<Session> {
+        let transaction = self.writers.begin_with(self.dialect.begin_write()).await?;
+        Ok(Session::transaction(self.dialect, transaction, self.events_written.clone()))
+    }
+
+    /// Resolves after a transaction of this node that recorded events. For one listener.
+    pub async fn events_written(&self) {
+        self.events_written.notified().await;
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+}
+
+/// Facts that contradict the ledger although no constraint caught them.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Contradiction(pub String);
+
+/// Whether the data itself was refused, so that trying again cannot help.
+/// A deadlock, a timeout or a lost connection is no rejection.
+pub fn is_rejection(fault: &anyhow::Error) -> bool {
+    const DATA_EXCEPTION_CLASS: &str = "22";
+    match fault.downcast_ref() {
+        Some(sqlx::Error::Database(refusal)) => {
+            let is_bad_data = |state: &str| state.len() == 5 && state.starts_with(DATA_EXCEPTION_CLASS);
+            refusal.kind() != ErrorKind::Other || refusal.code().is_some_and(|state| is_bad_data(&state))
+        }
+        _ => fault.is::<Contradiction>(),
+    }
+}

@@ -1,0 +1,123 @@
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures_util::TryStreamExt;
+use sqlx::{
+    Any, AnyConnection, Arguments, Encode, FromRow, Transaction, Type,
+    any::{AnyArguments, AnyRow},
+    pool::PoolConnection,
+};
+use tokio::sync::Notify;
+
+use super::{Dialect, is_rejection};
+
+/// The values for a query's `?`s.
+#[derive(Default)]
+pub struct Params(AnyArguments);
+
+impl Params {
+    pub fn push<'a>(&mut self, value: impl Encode<'a, Any> + Type<Any>) {
+        self.0.add(value).expect("integers and text always encode");
+    }
+}
+
+macro_rules! params {
+    () => { $crate::ledger::Params::default() };
+    ($($value:expr),+ $(,)?) => {{
+        let mut params = $crate::ledger::Params::default();
+        $(params.push($value);)+
+        params
+    }};
+}
+pub(crate) use params;
+
+pub trait Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin {}
+impl<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin> Row for T {}
+
+enum Holder {
+    Plain(PoolConnection<Any>),
+    Transaction(Transaction<'static, Any>, Arc<Notify>),
+}
+
+/// One connection, inside a transaction or not.
+pub struct Session {
+    pub(super) dialect: Dialect,
+    holder: Holder,
+    has_events: bool,
+}
+
+impl Session {
+    pub(super) fn plain(dialect: Dialect, connection: PoolConnection<Any>) -> Self {
+        Self { dialect, holder: Holder::Plain(connection), has_events: false }
+    }
+
+    pub(super) fn transaction(dialect: Dialect, open: Transaction<'static, Any>, events: Arc<Notify>) -> Self {
+        Self { dialect, holder: Holder::Transaction(open, events), has_events: false }
+    }
+
+    pub(super) fn connection(&mut self) -> &mut AnyConnection {
+        match &mut self.holder {
+            Holder::Plain(connection) => connection,
+            Holder::Transaction(transaction, _) => transaction,
+        }
+    }
+
+    /// Returns the number of rows that the statement matched.
+    pub async fn execute(&mut self, sql: &str, params: Params) -> Result<u64> {
+        let query = sqlx::query_with(self.dialect.placeholders(sql), params.0);
+        Ok(query.execute(self.connection()).await?.rows_affected())
+    }
+
+    /// False if a row with the same key is there. Not for transactions: PostgreSQL would abort them.
+    pub async fn insert_if_absent(&mut self, sql: &str, params: Params) -> Result<bool> {
+        match self.execute(sql, params).await {
+            Ok(_) => Ok(true),
+            Err(fault) if is_rejection(&fault) => Ok(false),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// Visits a result of any size without holding it in memory.
+    pub async fn each<T: Row>(
+        &mut self,
+        sql: &str,
+        params: Params,
+        mut visit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let query = sqlx::query_as_with(self.dialect.placeholders(sql), params.0);
+        let mut rows = query.fetch(self.connection());
+        while let Some(row) = rows.try_next().await? {
+            visit(row)?;
+            tokio::task::coop::consume_budget().await;
+        }
+        Ok(())
+    }
+
+    pub async fn all<T: Row>(&mut self, sql: &str, params: Params) -> Result<Vec<T>> {
+        let query = sqlx::query_as_with(self.dialect.placeholders(sql), params.0);
+        Ok(query.fetch_all(self.connection()).await?)
+    }
+
+    pub async fn optional<T: Row>(&mut self, sql: &str, params: Params) -> Result<Option<T>> {
+        Ok(self.all(sql, params).await?.pop())
+    }
+
+    pub async fn one<T: Row>(&mut self, sql: &str, params: Params) -> Result<T> {
+        Ok(self.optional(sql, params).await?.ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    /// Has the commit wake whoever follows the events table.
+    pub fn announce_events(&mut self) {
+        self.has_events = true;
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        if let Holder::Transaction(transaction, events_written) = self.holder {
+            transaction.commit().await?;
+            if self.has_events {
+                events_written.notify_one();
+            }
+        }
+        Ok(())
+    }
+}

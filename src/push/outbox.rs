@@ -1,0 +1,160 @@
+//! Every byte that goes to a socket passes through its outbox, so frames never interleave,
+//! and any task can write without waking the connection's own.
+
+use std::{
+    io::ErrorKind,
+    task::{Context, Poll, Waker},
+};
+
+use parking_lot::Mutex;
+use tokio::net::tcp::OwnedWriteHalf;
+use tokio_tungstenite::tungstenite::protocol::frame::{
+    FrameHeader,
+    coding::{Data, OpCode},
+};
+
+use crate::protocol::Close;
+
+/// Events cannot be skipped as states can, so a socket that lets this much pile up is closed.
+const MAX_UNSENT_BYTES: usize = 256 << 10;
+
+pub struct Outbox {
+    stream: OwnedWriteHalf,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    unsent: Vec<u8>,
+    /// The kernel took less than it was offered. The connection's task now does the writing.
+    is_full: bool,
+    skipped_a_state: bool,
+    is_broken: bool,
+    close: Option<Close>,
+    connection_task: Option<Waker>,
+}
+
+pub enum Status {
+    Flushed,
+    /// Flushed, and the subscriptions should send their current states.
+    CaughtUp,
+    Full,
+    Broken,
+}
+
+impl State {
+    fn push_text(&mut self, json: &[u8]) {
+        let header = FrameHeader { opcode: OpCode::Data(Data::Text), ..FrameHeader::default() };
+        self.unsent.reserve(header.len(json.len() as u64) + json.len());
+        header.format(json.len() as u64, &mut self.unsent).expect("writing to memory cannot fail");
+        self.unsent.extend_from_slice(json);
+    }
+
+    fn wake(&self) {
+        self.connection_task.iter().for_each(Waker::wake_by_ref);
+    }
+}
+
+impl Outbox {
+    pub fn new(stream: OwnedWriteHalf) -> Self {
+        Self { stream, state: Mutex::default() }
+    }
+
+    /// For the connection's task, which flushes afterwards and reads no requests while it is full.
+    pub fn queue_reply(&self, json: &[u8]) {
+        self.state.lock().push_text(json);
+    }
+
+    /// For the WebSocket library's own frames, already encoded.
+    pub fn queue_encoded(&self, bytes: &[u8]) {
+        self.state.lock().unsent.extend_from_slice(bytes);
+    }
+
+    /// The event leaves with the next flush or state.
+    pub fn queue_event(&self, json: &[u8]) {
+        let mut state = self.state.lock();
+        if state.is_full && state.unsent.len() > MAX_UNSENT_BYTES {
+            state.close.get_or_insert(Close::SlowReader);
+            state.wake();
+        } else if state.close.is_none() {
+            state.push_text(json);
+        }
+    }
+
+    pub fn flush(&self) {
+        self.write_and_report(&mut self.state.lock());
+    }
+
+    /// Sends a state now. A full socket gets a mark instead of a backlog, and the answer is false.
+    pub fn offer_state(&self, json: &[u8]) -> bool {
+        let mut state = self.state.lock();
+        if state.is_full {
+            state.skipped_a_state = true;
+            return false;
+        }
+        state.push_text(json);
+        self.write_and_report(&mut state);
+        true
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.state.lock().is_full
+    }
+
+    pub fn request_close(&self, close: Close) {
+        let mut state = self.state.lock();
+        state.close.get_or_insert(close);
+        state.wake();
+    }
+
+    pub fn close_requested(&self) -> Option<Close> {
+        self.state.lock().close
+    }
+
+    /// For the connection's task, which is woken whenever the outbox needs it.
+    pub fn poll_flush(&self, context: &mut Context) -> Status {
+        let mut state = self.state.lock();
+        if !state.connection_task.as_ref().is_some_and(|known| known.will_wake(context.waker())) {
+            state.connection_task = Some(context.waker().clone());
+        }
+        while !state.unsent.is_empty() && !state.is_broken {
+            match self.stream.as_ref().poll_write_ready(context) {
+                Poll::Ready(Ok(())) => self.write(&mut state),
+                Poll::Ready(Err(_)) => state.is_broken = true,
+                Poll::Pending => {
+                    state.is_full = true;
+                    return Status::Full;
+                }
+            }
+        }
+        match std::mem::take(&mut state.skipped_a_state) {
+            _ if state.is_broken => Status::Broken,
+            true => Status::CaughtUp,
+            false => Status::Flushed,
+        }
+    }
+
+    /// Tells the peer that nothing more is coming.
+    pub fn shut_down(&self) {
+        socket2::SockRef::from(self.stream.as_ref()).shutdown(std::net::Shutdown::Write).ok();
+    }
+
+    fn write_and_report(&self, state: &mut State) {
+        if !state.is_full && !state.unsent.is_empty() {
+            self.write(state);
+            if state.is_full {
+                state.wake();
+            }
+        }
+    }
+
+    fn write(&self, state: &mut State) {
+        match self.stream.try_write(&state.unsent) {
+            // Freed, not cleared: an idle socket holds no buffer.
+            Ok(written) if written == state.unsent.len() => state.unsent = Vec::new(),
+            Ok(written) => drop(state.unsent.drain(..written)),
+            Err(error) => state.is_broken = error.kind() != ErrorKind::WouldBlock,
+        }
+        state.is_full = !state.unsent.is_empty();
+    }
+}
