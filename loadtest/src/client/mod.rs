@@ -1,0 +1,13 @@
+//! Protocol v1 from the client's side, for thousands of sockets on one thread.
+
+mod campaign;
+mod crowd;
+mod reply;
+mod target;
+mod token;
+
+pub use campaign::{Campaign, Ticket};
+pub use crowd::Crowd;
+pub use reply::{Reply, rank_in};
+pub use target::Target;
+pub use token::unverified_user;

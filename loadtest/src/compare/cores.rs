@@ -1,0 +1,37 @@
+//! One core for the server and its Redis, another for the generator.
+
+use anyhow::{Result, bail};
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::unistd::Pid;
+
+const THIS_THREAD: Pid = Pid::from_raw(0);
+
+pub struct Cores {
+    server: usize,
+    generator: usize,
+}
+
+impl Cores {
+    /// Takes the first and the last of the cores that this process may use; `taskset` can choose them.
+    pub fn claim() -> Result<Self> {
+        let allowed = sched_getaffinity(THIS_THREAD)?;
+        let cores: Vec<_> = (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true)).collect();
+        let [server, .., generator] = cores[..] else { bail!("a comparison needs two cores") };
+        Ok(Self { server, generator })
+    }
+
+    /// A process or thread inherits its parent's core. So whatever `start` spawns stays on the server's,
+    /// and whatever comes afterwards on the generator's.
+    pub fn on_server_core<T>(&self, start: impl FnOnce() -> Result<T>) -> Result<T> {
+        pin(self.server)?;
+        let started = start();
+        pin(self.generator)?;
+        started
+    }
+}
+
+fn pin(core: usize) -> Result<()> {
+    let mut set = CpuSet::new();
+    set.set(core)?;
+    Ok(sched_setaffinity(THIS_THREAD, &set)?)
+}
