@@ -18,8 +18,8 @@ use crate::wire::{Incoming, Poller};
 pub const CPU_A_PUSH: Metric = Metric::new("CPU a push", "µs");
 pub const STALENESS_P99: Metric = Metric::new("staleness p99", "ms");
 
-/// A reader naps between batches. Were it to block in epoll, the server would pay for waking it, which a
-/// client on another machine never costs. Arrivals carry the kernel's stamp, so the nap is not measured.
+/// A reader naps between batches, which costs less than being woken for every few frames. Arrivals carry
+/// the kernel's stamp, so the nap adds no staleness.
 const NAP: Duration = Duration::from_millis(1);
 /// A screen that is still behind this long after the last release is wrong.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(10);
