@@ -1,0 +1,27 @@
+//! What the tests stand on: real servers in child processes, and clients that speak only the wire protocol.
+
+pub mod client;
+pub mod database;
+pub mod http;
+pub mod nginx;
+pub mod node;
+pub mod postgres;
+pub mod process;
+pub mod queue;
+pub mod redis;
+pub mod relay;
+pub mod reply;
+pub mod site;
+pub mod socket;
+pub mod token;
+pub mod wait;
+pub mod watch;
+
+pub use client::Client;
+pub(crate) use database::on_every_database;
+pub use node::Node;
+pub use queue::Queue;
+pub use reply::{Reply, assert_has, merged};
+pub use site::Site;
+pub use wait::{until, within};
+pub use watch::Watch;

@@ -1,0 +1,139 @@
+//! A queue campaign, driven through one node as a merchant's backend drives it: by an admin with `as`.
+
+use std::net::SocketAddr;
+
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use super::client::Client;
+use super::node::Node;
+use super::reply::{Reply, merged};
+use super::token;
+use super::wait::poll;
+
+/// The most that the server reads ahead on one socket.
+const IN_FLIGHT: usize = 64;
+
+pub struct Queue {
+    pub id: String,
+    address: SocketAddr,
+    admin: Mutex<Client>,
+    patient: bool,
+}
+
+/// The fields of `campaign.create`: `rules` over a manual queue with a quota of 100.
+pub fn campaign(id: &str, rules: Value) -> Value {
+    let queue = merged(json!({"quota": 100, "release": {"mode": "manual"}}), rules);
+    json!({"campaign": id, "title": "排队免单", "queue": queue})
+}
+
+/// `prefix0`, `prefix1` and so on.
+pub fn users(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).map(|index| format!("{prefix}{index}")).collect()
+}
+
+/// Runs `request` for every item with the pipeline kept full, and gives the results in the items' order.
+pub async fn pipelined<I: IntoIterator, T>(items: I, request: impl AsyncFn(I::Item) -> T) -> Vec<T> {
+    stream::iter(items).map(|item| request(item)).buffered(IN_FLIGHT).collect().await
+}
+
+impl Queue {
+    /// Creates the campaign `spring`.
+    pub async fn create(node: &Node, rules: Value) -> Self {
+        Self::create_named(node, "spring", rules).await
+    }
+
+    pub async fn create_named(node: &Node, id: &str, rules: Value) -> Self {
+        let queue = Self::existing(node, id).await;
+        queue.call("campaign.create", campaign(id, rules)).await.ok();
+        queue
+    }
+
+    pub async fn existing(node: &Node, id: &str) -> Self {
+        Self { id: id.to_owned(), address: node.address, admin: node.admin().await.into(), patient: false }
+    }
+
+    /// The same campaign through another node.
+    pub async fn through(&self, node: &Node) -> Self {
+        Self { patient: self.patient, ..Self::existing(node, &self.id).await }
+    }
+
+    /// Reconnects, and repeats a request whose outcome is unknown. Only tests with a fault want this:
+    /// anywhere else `unavailable` is a bug.
+    pub fn patient(self) -> Self {
+        Self { patient: true, ..self }
+    }
+
+    pub async fn join(&self, user: &str) -> Reply {
+        self.call_as(user, "queue.join", json!({"campaign": self.id})).await
+    }
+
+    /// Joins the users one after another, and gives their invites.
+    pub async fn line_up(&self, users: &[impl AsRef<str>]) -> Vec<String> {
+        let mut invites = Vec::new();
+        for user in users {
+            invites.push(self.join(user.as_ref()).await.invite());
+        }
+        invites
+    }
+
+    pub async fn status(&self, user: &str) -> Reply {
+        self.call_as(user, "queue.status", json!({"campaign": self.id})).await
+    }
+
+    pub async fn leave(&self, user: &str) -> Reply {
+        self.call_as(user, "queue.leave", json!({"campaign": self.id})).await
+    }
+
+    pub async fn boost(&self, helper: &str, invite: &str) -> Reply {
+        self.call_as(helper, "queue.boost", json!({"invite": invite})).await
+    }
+
+    pub async fn release(&self, count: usize, key: &str) -> Reply {
+        self.call("queue.release", json!({"campaign": self.id, "count": count, "key": key})).await
+    }
+
+    pub async fn board(&self) -> Value {
+        self.call("get", json!({"topic": format!("board:{}", self.id)})).await.ok()["state"].take()
+    }
+
+    /// Asserts that exactly these users are waiting, in this order.
+    pub async fn has_order(&self, users: &[impl AsRef<str>]) {
+        let ranks = pipelined(users, async |user| self.status(user.as_ref()).await.ok()["rank"].take()).await;
+        for (index, (user, rank)) in users.iter().zip(ranks).enumerate() {
+            assert_eq!(rank, index + 1, "the rank of {}", user.as_ref());
+        }
+        assert_eq!(self.board().await["waiting"], users.len());
+    }
+
+    async fn call_as(&self, user: &str, op: &str, fields: Value) -> Reply {
+        self.call(op, merged(fields, json!({"as": {"user": user, "name": user}}))).await
+    }
+
+    async fn call(&self, op: &str, fields: Value) -> Reply {
+        if !self.patient {
+            let admin = self.admin.lock().await.clone();
+            return admin.call(op, fields).await;
+        }
+        let mut attempts = 0;
+        let reply = poll(async || {
+            attempts += 1;
+            let reply = self.reconnected().await?.try_call(op, fields.clone()).await?;
+            (reply.code() != Some("unavailable")).then_some(reply)
+        })
+        .await;
+        Reply {
+            repeated: attempts > 1,
+            ..reply.unwrap_or_else(|| panic!("{op} {fields} stayed unavailable"))
+        }
+    }
+
+    async fn reconnected(&self) -> Option<Client> {
+        let mut admin = self.admin.lock().await;
+        if admin.is_closed() {
+            *admin = Client::try_login(self.address, &token::admin()).await?;
+        }
+        Some(admin.clone())
+    }
+}

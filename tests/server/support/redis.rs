@@ -1,0 +1,101 @@
+//! A Redis, or a cluster of them, that a test owns and may break.
+
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::Command;
+
+use futures_util::future::join_all;
+use tempfile::TempDir;
+
+use super::process::{Process, free_address, program, run};
+use super::wait::until;
+
+pub struct Redis {
+    pub address: SocketAddr,
+    process: Process,
+    folder: TempDir,
+}
+
+pub struct Cluster {
+    pub primaries: Vec<Redis>,
+}
+
+impl Redis {
+    pub async fn start() -> Self {
+        Self::start_with(&[]).await
+    }
+
+    async fn start_with(options: &[&str]) -> Self {
+        let (address, folder) = (free_address(), tempfile::tempdir().unwrap());
+        Self { address, process: launch(address, folder.path(), options).await, folder }
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://{}", self.address)
+    }
+
+    /// Runs a command and gives its reply as text, one element a line.
+    pub async fn command(&self, words: &[&str]) -> String {
+        let mut cli = Command::new(program("redis-cli", &[]));
+        cli.args(["-e", "-h", "127.0.0.1", "-p", &self.address.port().to_string()]);
+        run(cli.args(words)).await.success()
+    }
+
+    pub async fn keys(&self, pattern: &str) -> Vec<String> {
+        self.command(&["KEYS", pattern]).await.lines().map(str::to_owned).collect()
+    }
+
+    pub async fn flush(&self) {
+        self.command(&["FLUSHALL"]).await;
+    }
+
+    pub async fn save_snapshot(&self) {
+        self.command(&["SAVE"]).await;
+    }
+
+    /// Goes back to the last snapshot with every connection still open, so nothing warns the nodes.
+    pub async fn restore_snapshot(&self) {
+        self.command(&["DEBUG", "RELOAD", "NOSAVE"]).await;
+    }
+
+    pub async fn kill(&mut self) {
+        self.process.end_with("KILL").await;
+    }
+
+    /// Starts again at the same address, from the last snapshot if there is one.
+    pub async fn restart(&mut self) {
+        self.process = launch(self.address, self.folder.path(), &[]).await;
+    }
+}
+
+impl Cluster {
+    pub async fn start() -> Self {
+        let primaries = join_all((0..3).map(async |_| {
+            let bus_port = free_address().port().to_string();
+            Redis::start_with(&["--cluster-enabled", "yes", "--cluster-port", &bus_port]).await
+        }))
+        .await;
+        let addresses: Vec<_> = primaries.iter().map(|primary| primary.address.to_string()).collect();
+        let mut create = vec!["--cluster-yes", "--cluster", "create"];
+        create.extend(addresses.iter().map(String::as_str));
+        primaries[0].command(&create).await;
+        for primary in &primaries {
+            let formed = async || primary.command(&["CLUSTER", "INFO"]).await.contains("cluster_state:ok");
+            until("the cluster has formed", formed).await;
+        }
+        Self { primaries }
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis-cluster://{}", self.primaries[0].address)
+    }
+}
+
+async fn launch(address: SocketAddr, folder: &Path, options: &[&str]) -> Process {
+    let mut command = Command::new(program("redis-server", &[]));
+    command.current_dir(folder).args(["--bind", "127.0.0.1", "--port", &address.port().to_string()]);
+    command.args(["--save", "", "--enable-debug-command", "local"]).args(options);
+    let mut process = Process::spawn(&mut command);
+    process.prints("Ready to accept connections").await;
+    process
+}
