@@ -1,1 +1,40 @@
-fn main() {}
+//! Rallycast: a real-time push server for social-commerce campaigns. `docs/architecture.md` has the map.
+
+mod batch;
+mod campaign;
+mod cli;
+mod clock;
+mod digest;
+mod edge;
+mod engine;
+mod events;
+mod feed;
+mod ledger;
+mod protocol;
+mod push;
+mod queue;
+mod series;
+mod server;
+mod settings;
+mod store;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Services live as long as the process, so tasks can borrow them freely.
+fn forever<T>(service: T) -> &'static T {
+    Box::leak(Box::new(service))
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    match cli::run().await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(fault) => {
+            eprintln!("error: {fault:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,8 +1,8 @@
 -- Reads journal entries from a seq on, up to a count and roughly up to a size.
--- KEYS: head, journal. ARGV: the first seq, the most entries, the most bytes.
+-- ARGV: the first seq, the most entries, the most bytes.
 -- Returns the head's seq (absent if the partition is unsound) and the entries.
 
-local head_key, journal_key = KEYS[1], KEYS[2]
+local journal_key = KEYS[2]
 local first_seq, max_entries, bytes_left = ARGV[1], ARGV[2], tonumber(ARGV[3])
 
 local entries = {}
@@ -16,5 +16,4 @@ for index, item in ipairs(redis.call('XRANGE', journal_key, first_seq, '+', 'COU
   if bytes_left < 0 then break end
 end
 
-local head = redis.call('HMGET', head_key, 'seq', 'busy')
-return cmsgpack.pack({ head_seq = head[2] == '0' and tonumber(head[1]) or nil, entries = entries })
+return cmsgpack.pack({ head_seq = sound_head(), entries = entries })

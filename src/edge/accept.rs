@@ -24,7 +24,10 @@ pub fn bind(address: SocketAddr) -> Result<TcpListener> {
     // Accepted sockets inherit both.
     socket.set_nodelay(true)?;
     socket.set_send_buffer_size(SEND_BUFFER_BYTES)?;
-    socket.bind(address).and_then(|()| socket.listen(BACKLOG)).with_context(|| format!("cannot listen on {address}"))
+    socket
+        .bind(address)
+        .and_then(|()| socket.listen(BACKLOG))
+        .with_context(|| format!("cannot listen on {address}"))
 }
 
 impl Edge {
@@ -34,10 +37,13 @@ impl Edge {
         stop.await;
         accepting.abort();
         self.stopping.cancel();
-        self.census.close_all(Close::ShuttingDown);
+        self.census.close_those(Close::ShuttingDown, |_| true);
         self.connections.close();
         if timeout(STOP_TIMEOUT, self.connections.wait()).await.is_err() {
-            tracing::warn!(connections = self.connections.len(), "stopping before every connection has ended");
+            tracing::warn!(
+                connections = self.connections.len(),
+                "stopping before every connection has ended"
+            );
         }
     }
 

@@ -6,6 +6,7 @@ use dashmap::DashMap;
 use parking_lot::Mutex;
 use slab::Slab;
 
+use super::Identity;
 use crate::{
     protocol::{Close, UserId},
     push::Outbox,
@@ -15,7 +16,12 @@ use crate::{
 pub struct Census {
     pub addresses: Tally<IpAddr>,
     pub users: Tally<UserId>,
-    sockets: Mutex<Slab<Arc<Outbox>>>,
+    sockets: Mutex<Slab<Enrolled>>,
+}
+
+struct Enrolled {
+    outbox: Arc<Outbox>,
+    identity: Option<Arc<Identity>>,
 }
 
 impl Census {
@@ -24,17 +30,27 @@ impl Census {
     }
 
     pub fn enrol(&'static self, outbox: Arc<Outbox>) -> Enrolment {
-        Enrolment { census: self, slot: self.sockets.lock().insert(outbox) }
+        Enrolment { census: self, slot: self.sockets.lock().insert(Enrolled { outbox, identity: None }) }
     }
 
-    pub fn close_all(&self, close: Close) {
-        self.sockets.lock().iter().for_each(|(_, outbox)| outbox.request_close(close));
+    pub fn close_those(&self, close: Close, is_meant: impl Fn(Option<&Identity>) -> bool) {
+        for (_, socket) in
+            self.sockets.lock().iter().filter(|(_, socket)| is_meant(socket.identity.as_deref()))
+        {
+            socket.outbox.request_close(close);
+        }
     }
 }
 
 pub struct Enrolment {
     census: &'static Census,
     slot: usize,
+}
+
+impl Enrolment {
+    pub fn identify(&self, identity: Arc<Identity>) {
+        self.census.sockets.lock()[self.slot].identity = Some(identity);
+    }
 }
 
 impl Drop for Enrolment {

@@ -38,7 +38,9 @@ fn json(outcome: &Result<Vec<u8>>) -> Response {
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     if let Err(error) = outcome {
         *response.status_mut() = StatusCode::from_u16(error.code.http_status()).expect("a valid status");
-        response.headers_mut().extend(error.retry_after_s.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        response
+            .headers_mut()
+            .extend(error.retry_after_s.map(|seconds| (header::RETRY_AFTER, seconds.into())));
     }
     response
 }
@@ -83,16 +85,25 @@ impl Edge {
         }
     }
 
-    async fn route(&'static self, request: Request, peer: IpAddr, admission: AddressAdmission) -> Result<Response> {
+    async fn route(
+        &'static self,
+        request: Request,
+        peer: IpAddr,
+        admission: AddressAdmission,
+    ) -> Result<Response> {
         let forwarded = request.headers().get_all("x-forwarded-for").iter();
-        let client = self.limits.client_address(peer, forwarded.flat_map(|hops| hops.to_str().unwrap_or("").split(',')));
+        let client = self
+            .limits
+            .client_address(peer, forwarded.flat_map(|hops| hops.to_str().unwrap_or("").split(',')));
         let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
         match request.uri().path() {
             "/readyz" if is_read && !(self.can_take_writes)() => {
                 Err(Code::Unavailable.because("Redis or the database is not ready").retry_after(1))
             }
             "/healthz" | "/readyz" if is_read => Ok(json(&Ok(b"{}".into()))),
-            "/v1/ws" if self.limits.is_proxy(peer) => self.upgrade(request, client, self.admit_address(client)?),
+            "/v1/ws" if self.limits.is_proxy(peer) => {
+                self.upgrade(request, client, self.admit_address(client)?)
+            }
             "/v1/ws" => self.upgrade(request, client, admission),
             path => match path.strip_prefix("/v1/").map(String::from) {
                 Some(op) if request.method() == Method::POST => self.post(&op, request, client).await,
@@ -107,9 +118,12 @@ impl Edge {
     }
 
     async fn post(&'static self, op: &str, request: Request, client: IpAddr) -> Result<Response> {
-        let authorization = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let authorization =
+            request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         let identity = match authorization.and_then(|value| value.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => self.tokens.verify(token.trim()),
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+                self.tokens.verify(token.trim())
+            }
             _ => Err(Code::Unauthenticated.because("send the header `Authorization: Bearer <token>`")),
         };
         self.charge(identity.as_ref().ok(), client)?;
@@ -119,7 +133,8 @@ impl Edge {
         }
 
         let max_bytes = self.limits.max_frame_bytes;
-        let too_large = || refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is larger than {max_bytes} bytes"));
+        let too_large =
+            || refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is larger than {max_bytes} bytes"));
         if request.body().size_hint().lower() > max_bytes as u64 {
             return Ok(too_large());
         }
@@ -134,15 +149,23 @@ impl Edge {
         Ok(json(&outcome.unwrap_or_else(|_| Err(Error::unavailable()))))
     }
 
-    fn upgrade(&'static self, mut request: Request, client: IpAddr, admission: AddressAdmission) -> Result<Response> {
+    fn upgrade(
+        &'static self,
+        mut request: Request,
+        client: IpAddr,
+        admission: AddressAdmission,
+    ) -> Result<Response> {
         self.charge(None, client)?;
         if self.census.socket_count() >= self.limits.max_sockets {
-            return Err(Code::Unavailable.because("this node holds as many sockets as it may").retry_after(5));
+            return Err(Code::Unavailable
+                .because("this node holds as many sockets as it may")
+                .retry_after(5));
         }
         let mut response = create_response_with_body(&request, Full::default)
             .map_err(|cause| Error::bad_request(format!("not a WebSocket handshake: {cause}")))?;
         // A client that offers subprotocols fails the handshake unless one comes back.
-        let offered = request.headers().get(header::SEC_WEBSOCKET_PROTOCOL).and_then(|list| list.to_str().ok());
+        let offered =
+            request.headers().get(header::SEC_WEBSOCKET_PROTOCOL).and_then(|list| list.to_str().ok());
         if let Some(first) = offered.and_then(|list| list.split(',').next()?.trim().parse().ok()) {
             response.headers_mut().insert(header::SEC_WEBSOCKET_PROTOCOL, first);
         }
@@ -150,7 +173,8 @@ impl Edge {
         let upgrading = hyper::upgrade::on(&mut request);
         self.connections.spawn(async move {
             let parts = upgrading.await.ok()?.downcast::<TokioIo<TcpStream>>().ok()?;
-            let socket = Socket::new(self, parts.io.into_inner(), parts.read_buf.to_vec(), client, admission).await;
+            let socket =
+                Socket::new(self, parts.io.into_inner(), parts.read_buf.to_vec(), client, admission).await;
             // A fresh task holds the socket alone, and none of HTTP's buffers.
             Some(self.connections.spawn(socket.serve()))
         });

@@ -33,14 +33,38 @@ pub struct Identity {
 }
 
 impl Identity {
+    pub fn new(user: UserId, role: Role, expires_at_s: serde_json::Number) -> Self {
+        Self { user, role, name: None, stores: Vec::new(), expires_at_s }
+    }
+
     pub fn expires_at_ms(&self) -> i64 {
         (self.expires_at_s.as_f64().unwrap_or_default() * 1000.0) as i64
     }
 
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
+    }
+
+    /// Whether it may reach only the stores that it names.
+    pub fn is_scoped(&self) -> bool {
+        matches!(self.role, Role::Staff | Role::Board)
+    }
+
+    /// For changing what several stores share: staff need every one of them.
+    pub fn check_owns(&self, stores: Option<&[StoreId]>) -> Result<()> {
+        if self.is_scoped()
+            && !stores.is_some_and(|stores| stores.iter().all(|store| self.stores.contains(store)))
+        {
+            return Err(Code::Forbidden.because("this also belongs to a store that your token does not name"));
+        }
+        Ok(())
+    }
+
     /// Staff and boards reach what belongs to one of their stores, or to every store (`None`).
     pub fn check_reaches(&self, stores: Option<&[StoreId]>) -> Result<()> {
-        let is_scoped = matches!(self.role, Role::Staff | Role::Board);
-        if is_scoped && stores.is_some_and(|stores| !stores.iter().any(|store| self.stores.contains(store))) {
+        if self.is_scoped()
+            && stores.is_some_and(|stores| !stores.iter().any(|store| self.stores.contains(store)))
+        {
             return Err(Code::Forbidden.because("this belongs to a store that your token does not name"));
         }
         Ok(())
@@ -64,21 +88,28 @@ struct OnBehalf {
 #[derive(Clone)]
 pub struct Caller {
     identity: Arc<Identity>,
+    /// The merchant's backend speaks, so it may assert things about the shopper.
+    pub is_vouched_for: bool,
 }
 
 impl Caller {
     pub(super) fn new(holder: &Arc<Identity>, on_behalf: Option<Value>) -> Result<Self> {
-        let Some(on_behalf) = on_behalf else { return Ok(Self { identity: holder.clone() }) };
+        let Some(on_behalf) = on_behalf else {
+            return Ok(Self { identity: holder.clone(), is_vouched_for: false });
+        };
         if holder.role != Role::Admin {
             return Err(Code::Forbidden.because("only an admin may use `as`"));
         }
         let shopper = match on_behalf {
-            Value::Object(_) => frame::typed(&on_behalf).map(|shopper: OnBehalf| (shopper.user, shopper.name)),
+            Value::Object(_) => {
+                frame::typed(&on_behalf).map(|shopper: OnBehalf| (shopper.user, shopper.name))
+            }
             _ => frame::typed(&on_behalf).map(|user| (user, None)),
         };
         let (user, name) = shopper.map_err(|cause| Error::bad_request(format!("as: {cause}")))?;
-        let expires_at_s = holder.expires_at_s.clone();
-        Ok(Self { identity: Arc::new(Identity { user, role: Role::Shopper, name, stores: Vec::new(), expires_at_s }) })
+        let identity =
+            Arc::new(Identity { name, ..Identity::new(user, Role::Shopper, holder.expires_at_s.clone()) });
+        Ok(Self { identity, is_vouched_for: true })
     }
 }
 

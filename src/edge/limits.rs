@@ -73,7 +73,11 @@ impl Limits {
     }
 
     /// Walks the forwarded addresses from the right, since only our own proxies are believed.
-    pub(super) fn client_address<'a>(&self, peer: IpAddr, hops: impl DoubleEndedIterator<Item = &'a str>) -> IpAddr {
+    pub(super) fn client_address<'a>(
+        &self,
+        peer: IpAddr,
+        hops: impl DoubleEndedIterator<Item = &'a str>,
+    ) -> IpAddr {
         let mut client = peer;
         for hop in hops.rev().map_while(|hop| hop.trim().parse::<IpAddr>().ok()) {
             if !self.is_proxy(client) {
@@ -106,7 +110,11 @@ fn limiter<Key: Clone + Hash + Eq>(per_s: NonZeroU32) -> DefaultKeyedRateLimiter
     DefaultKeyedRateLimiter::keyed(Quota::per_second(per_s).allow_burst(per_s.saturating_mul(BURST_S)))
 }
 
-fn charge<Key: Clone + Hash + Eq>(limiter: &DefaultKeyedRateLimiter<Key>, key: &Key, why: &'static str) -> Result<()> {
+fn charge<Key: Clone + Hash + Eq>(
+    limiter: &DefaultKeyedRateLimiter<Key>,
+    key: &Key,
+    why: &'static str,
+) -> Result<()> {
     limiter.check_key(key).map_err(|until| {
         Code::RateLimited.because(why).retry_after(until.wait_time_from(limiter.clock().now()).as_secs() + 1)
     })
@@ -136,7 +144,9 @@ impl Rates {
             };
             charge(users, user, "too many requests from this user")?;
         }
-        address.map_or(Ok(()), |address| charge(&self.addresses, &address, "too many requests from this address"))
+        address.map_or(Ok(()), |address| {
+            charge(&self.addresses, &address, "too many requests from this address")
+        })
     }
 
     pub fn forget_idle(&self) {

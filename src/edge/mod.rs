@@ -21,6 +21,7 @@ pub use limits::Limits;
 pub use table::{Access, Table, TopicRequest};
 pub use tokens::{Secret, Tokens};
 
+use crate::protocol::{Close, UserId};
 use census::Census;
 use limits::Rates;
 
@@ -52,6 +53,14 @@ impl Edge {
             stopping: CancellationToken::new(),
             connections: TaskTracker::new(),
         }
+    }
+
+    /// Refuses the board's tokens from now on, and closes its sockets.
+    pub fn revoke_board(&self, board: UserId) {
+        self.tokens.revoked_boards.insert(board);
+        self.census.close_those(Close::Revoked, |holder| {
+            holder.is_some_and(|holder| self.tokens.is_revoked(holder))
+        });
     }
 
     /// Counts a request against the rate limits of its user and its address.

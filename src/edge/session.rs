@@ -10,10 +10,14 @@ use std::{
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use serde::{Deserialize, Serialize};
 
-use super::{Edge, Identity, Role, census::Admission, table::Running};
+use super::{
+    Edge, Identity, Role,
+    census::{Admission, Enrolment},
+    table::Running,
+};
 use crate::{
     protocol::{
-        Code, Error, Nothing, Result, Text, UserId,
+        Close, Code, Error, Nothing, Result, Text, UserId,
         frame::{self, Fields, RequestId},
     },
     push::{Outbox, Subscription, Topic},
@@ -81,6 +85,7 @@ pub struct Session {
     edge: &'static Edge,
     pub outbox: Arc<Outbox>,
     client: IpAddr,
+    enrolment: Enrolment,
     identity: Option<Arc<Identity>>,
     _admission: Option<Admission<UserId>>,
     watches: Vec<Watch>,
@@ -90,9 +95,19 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(edge: &'static Edge, outbox: Arc<Outbox>, client: IpAddr) -> Self {
+    pub fn new(edge: &'static Edge, outbox: Arc<Outbox>, client: IpAddr, enrolment: Enrolment) -> Self {
         let watches = Vec::new();
-        Self { edge, outbox, client, identity: None, _admission: None, watches, last_serial: 0, in_flight: None }
+        Self {
+            edge,
+            outbox,
+            client,
+            enrolment,
+            identity: None,
+            _admission: None,
+            watches,
+            last_serial: 0,
+            in_flight: None,
+        }
     }
 
     pub fn identity(&self) -> Option<&Identity> {
@@ -118,7 +133,10 @@ impl Session {
     }
 
     pub fn refuse_binary(&self) {
-        self.reply(&RequestId::default(), &Err(Error::bad_request("binary frames are not accepted; send JSON as text")));
+        self.reply(
+            &RequestId::default(),
+            &Err(Error::bad_request("binary frames are not accepted; send JSON as text")),
+        );
     }
 
     fn dispatch(&mut self, id: &RequestId, mut fields: Fields) -> Result<Handled> {
@@ -156,14 +174,23 @@ impl Session {
                 return Err(Code::Forbidden.because("a renewal cannot drop a store; open a new socket"));
             }
             None if identity.role != Role::Admin => {
-                let admission = self.edge.census.users.admit(identity.user.clone(), self.edge.limits.max_sockets_per_user);
+                let admission = self
+                    .edge
+                    .census
+                    .users
+                    .admit(identity.user.clone(), self.edge.limits.max_sockets_per_user);
                 let too_many = || Code::RateLimited.because("too many sockets for this user").retry_after(5);
                 self._admission = Some(admission.ok_or_else(too_many)?);
             }
             _ => {}
         }
         self.reply(id, &Ok(frame::to_json(&Authenticated { user: &identity.user, role: identity.role })));
-        self.identity = Some(Arc::new(identity));
+        let identity = self.identity.insert(Arc::new(identity));
+        self.enrolment.identify(identity.clone());
+        // A revocation since the token was verified would not have found this socket.
+        if self.edge.tokens.is_revoked(identity) {
+            self.outbox.request_close(Close::Revoked);
+        }
         Ok(())
     }
 
@@ -203,7 +230,10 @@ impl Session {
     }
 
     pub fn refresh_subscriptions(&self) {
-        self.watches.iter().flat_map(|watch| &watch.subscription).for_each(|subscription| subscription.refresh());
+        self.watches
+            .iter()
+            .flat_map(|watch| &watch.subscription)
+            .for_each(|subscription| subscription.refresh());
     }
 
     pub fn unsubscribe_all(&mut self) {

@@ -25,7 +25,7 @@ use tokio_tungstenite::{
     },
 };
 
-use super::{Edge, census::Enrolment, http::AddressAdmission, session::Session};
+use super::{Edge, http::AddressAdmission, session::Session};
 use crate::{
     clock,
     protocol::Close,
@@ -47,7 +47,11 @@ struct Wire {
 }
 
 impl AsyncRead for Wire {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
         Pin::new(&mut self.reader).poll_read(context, buffer)
     }
 }
@@ -82,7 +86,6 @@ pub struct Socket {
     opened_at: Instant,
     heard_at: Instant,
     pinged_at: Instant,
-    _enrolment: Enrolment,
     _admission: AddressAdmission,
 }
 
@@ -109,13 +112,13 @@ impl Socket {
         let now = Instant::now();
         Box::new(Self {
             edge,
-            frames: WebSocketStream::from_partially_read(wire, already_read, Role::Server, Some(config)).await,
-            session: Session::new(edge, outbox, client),
+            frames: WebSocketStream::from_partially_read(wire, already_read, Role::Server, Some(config))
+                .await,
+            session: Session::new(edge, outbox, client, enrolment),
             alarm: Box::pin(sleep(edge.limits.auth_timeout().min(edge.limits.heartbeat()))),
             opened_at: now,
             heard_at: now,
             pinged_at: now,
-            _enrolment: enrolment,
             _admission: admission,
         })
     }

@@ -76,7 +76,8 @@ impl TopicRequest {
             return Err(Error::bad_request("after: only the topic `me` replays events"));
         }
         let subject = self.topic.split_once(':').map_or("", |(_, subject)| subject);
-        T::try_from(subject.into()).map_err(|cause| Error::bad_request(format!("topic: the part after `:` {cause}")))
+        T::try_from(subject.into())
+            .map_err(|cause| Error::bad_request(format!("topic: the part after `:` {cause}")))
     }
 }
 
@@ -110,8 +111,11 @@ impl Table {
         table.operation("ping", Access::Anyone, |_, Nothing {}| async { Ok(Nothing {}) });
         register(&mut table);
 
-        let api = Api { operations: table.descriptions.clone(), topics: table.topics.keys().copied().collect() };
-        table.operation("api.describe", Access::Admin, move |_, Nothing {}| std::future::ready(Ok(api.clone())));
+        let api =
+            Api { operations: table.descriptions.clone(), topics: table.topics.keys().copied().collect() };
+        table.operation("api.describe", Access::Admin, move |_, Nothing {}| {
+            std::future::ready(Ok(api.clone()))
+        });
         table
     }
 
@@ -141,17 +145,28 @@ impl Table {
     ) where
         Open: Future<Output = Result<Box<dyn Topic>>> + Send + 'static,
     {
-        self.topics.insert(kind, (access, Box::new(move |caller, request| Ok(with_deadline(open(caller, request))))));
+        self.topics.insert(
+            kind,
+            (access, Box::new(move |caller, request| Ok(with_deadline(open(caller, request))))),
+        );
     }
 
     /// Checks a request and returns its work, which yields the result as JSON.
-    pub(super) fn run(&self, op: &str, holder: &Arc<Identity>, mut fields: Fields) -> Result<Running<Vec<u8>>> {
+    pub(super) fn run(
+        &self,
+        op: &str,
+        holder: &Arc<Identity>,
+        mut fields: Fields,
+    ) -> Result<Running<Vec<u8>>> {
         if op == "get" {
             let (_, opening) = self.open_topic(holder, fields)?;
             return Ok(opening.map_ok(|topic| topic.snapshot()).boxed());
         }
         let Some((access, handler)) = self.operations.get(op) else {
-            return Err(Error { code: Code::NotFound, ..Error::bad_request(format!("unknown operation {op:?}")) });
+            return Err(Error {
+                code: Code::NotFound,
+                ..Error::bad_request(format!("unknown operation {op:?}"))
+            });
         };
         let caller = Caller::new(holder, fields.take("as"))?;
         access.check(&caller, op)?;
@@ -167,7 +182,8 @@ impl Table {
         let request: TopicRequest = fields.into_request()?;
         let name = request.topic.clone();
         let kind = name.split(':').next().unwrap_or_default();
-        let (access, open) = self.topics.get(kind).ok_or_else(|| Code::NotFound.because(format!("unknown topic `{name}`")))?;
+        let (access, open) =
+            self.topics.get(kind).ok_or_else(|| Code::NotFound.because(format!("unknown topic `{name}`")))?;
         access.check(&caller, kind)?;
         let opening = open(caller, request)?;
         Ok((name, opening))

@@ -1,13 +1,14 @@
 use std::str::FromStr;
 
 use anyhow::ensure;
+use dashmap::DashSet;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
 use serde_json::Value;
 
 use super::{Identity, Role};
 use crate::{
     clock,
-    protocol::{Code, Error, Result, frame},
+    protocol::{Code, Error, Result, UserId, frame},
 };
 
 /// Has no `Debug` or `Display`, so that it cannot end up in a log.
@@ -24,7 +25,7 @@ impl FromStr for Secret {
 
 impl Secret {
     pub fn sign(&self, identity: &Identity) -> anyhow::Result<String> {
-        Ok(jsonwebtoken::encode(&Header::default(), identity, &EncodingKey::from_secret(self.0.as_bytes()))?)
+        Ok(jsonwebtoken::encode(&Header::default(), identity, &EncodingKey::from_secret(self.0.as_bytes())?)?)
     }
 }
 
@@ -32,6 +33,7 @@ pub struct Tokens {
     key: DecodingKey,
     shopper_key: Option<DecodingKey>,
     validation: Validation,
+    pub(super) revoked_boards: DashSet<UserId>,
 }
 
 fn unauthenticated(cause: impl std::fmt::Display) -> Error {
@@ -39,13 +41,22 @@ fn unauthenticated(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Tokens {
-    pub fn new(secret: &Secret, shopper_secret: Option<&Secret>) -> Self {
+    pub fn new(secret: &Secret, shopper_secret: Option<&Secret>) -> anyhow::Result<Self> {
         let key = |secret: &Secret| DecodingKey::from_secret(secret.0.as_bytes());
         let mut validation = Validation::new(Algorithm::HS256);
         // `exp` is checked below, to the millisecond. The leeway is for an issuer whose clock is ahead.
         (validation.validate_exp, validation.validate_aud, validation.validate_nbf) = (false, false, true);
         validation.required_spec_claims.clear();
-        Self { key: key(secret), shopper_key: shopper_secret.map(key), validation }
+        Ok(Self {
+            key: key(secret)?,
+            shopper_key: shopper_secret.map(key).transpose()?,
+            validation,
+            revoked_boards: DashSet::new(),
+        })
+    }
+
+    pub(super) fn is_revoked(&self, identity: &Identity) -> bool {
+        identity.role == Role::Board && self.revoked_boards.contains(&identity.user)
     }
 
     pub(super) fn verify(&self, token: &str) -> Result<Identity> {
@@ -59,13 +70,16 @@ impl Tokens {
             ErrorKind::ImmatureSignature => unauthenticated("is not valid yet"),
             _ => unauthenticated("is not a JWT whose algorithm (`alg`) is HS256"),
         })?;
-        let identity: Identity =
-            frame::typed(&decoded.claims).map_err(|cause| unauthenticated(format!("has a bad claim: {cause}")))?;
+        let identity: Identity = frame::typed(&decoded.claims)
+            .map_err(|cause| unauthenticated(format!("has a bad claim: {cause}")))?;
         if identity.expires_at_ms() <= clock::now_ms() {
             return Err(unauthenticated("has expired"));
         }
         if identity.role != Role::Shopper && !may_be_staff {
             return Err(unauthenticated("was signed with the shopper secret, which allows only that role"));
+        }
+        if self.is_revoked(&identity) {
+            return Err(unauthenticated("has been revoked"));
         }
         Ok(identity)
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 
 use super::{Entry, Loader, PartitionId};
-use crate::ledger::Session;
+use crate::{ledger::Session, protocol};
 
 /// One queue, group or packet: the unit that a script works on.
 pub struct Entity {
@@ -29,6 +29,9 @@ pub trait Activity: Sync {
 
     /// Loads every live entity of the loader's partition from the ledger into Redis.
     async fn restore(&self, loader: &mut Loader) -> Result<()>;
+
+    /// Runs the script for an entity whose deadline has come.
+    async fn meet_deadline(&self, entity: &str) -> protocol::Result<()>;
 
     /// Whether the ledger says that the entity belongs in Redis.
     async fn is_live(&self, entity: &str) -> Result<bool>;

@@ -17,7 +17,11 @@ const MAX_RERUNS: usize = 4;
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Outcome<T> {
-    Decided(i64, T),
+    Decided {
+        seq: i64,
+        result: T,
+        due_in_ms: Option<u64>,
+    },
     /// Redis has no such entity. The seq is that of an empty entry.
     Missing(i64),
     Damaged,
@@ -39,7 +43,10 @@ impl Engine {
             let keys = self.keys.for_script(partition, cursor.epoch, &entity.keys);
             let arguments = vec![call_id.into(), cursor.seq.into(), (&*entity.name).into(), request.clone()];
             let (seq, result) = match self.link.eval(script, keys, arguments).await? {
-                Outcome::Decided(seq, result) => (seq, Some(result)),
+                Outcome::Decided { seq, result, due_in_ms } => {
+                    due_in_ms.inspect(|&wait_ms| self.wake_in(partition, wait_ms));
+                    (seq, Some(result))
+                }
                 Outcome::Missing(seq) => (seq, None),
                 refused @ (Outcome::Damaged | Outcome::TooFarAhead) => {
                     self.ask(partition, Ask::CatchUp).await?;
@@ -59,13 +66,27 @@ impl Engine {
         Err(anyhow!("Redis lost {} on each of {reruns} tries", entity.name).into())
     }
 
+    /// Runs a script that writes no entry, for what the ledger need not remember.
+    pub async fn note(
+        &self,
+        script: &'static Script,
+        entity: &Entity,
+        request: &impl Serialize,
+    ) -> anyhow::Result<()> {
+        let keys =
+            self.keys.for_script(entity.partition, self.known_cursor(entity.partition).epoch, &entity.keys);
+        self.link.eval::<bool>(script, keys, vec![pack(request)?]).await.map(drop)
+    }
+
     /// Why an entity is missing from Redis: it has ended, it is parked, or Redis lost it.
     async fn has_ended(&self, entity: &Entity) -> Result<bool> {
         if !self.activity_of(&entity.name)?.is_live(&entity.name).await? {
             return Ok(true);
         }
         if parking::list(self.ledger).await?.iter().any(|parked| parked.entity == *entity.name) {
-            return Err(Code::Unavailable.because("this is parked until an admin retries it").retry_after(60));
+            return Err(Code::Unavailable
+                .because("this is parked until an admin retries it")
+                .retry_after(60));
         }
         Ok(false)
     }

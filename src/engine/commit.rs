@@ -114,7 +114,12 @@ impl Engine {
     }
 
     /// False if another node moved the cursor first.
-    async fn commit(&'static self, partition: PartitionId, from: Cursor, entries: &[Arc<Entry>]) -> Result<bool> {
+    async fn commit(
+        &'static self,
+        partition: PartitionId,
+        from: Cursor,
+        entries: &[Arc<Entry>],
+    ) -> Result<bool> {
         let Some(last) = entries.last() else { return Ok(true) };
         let to = Cursor { seq: last.seq, call_id: last.call_id, at_ms: last.at_ms, ..from };
         let mut by_kind = std::collections::BTreeMap::<&str, Vec<&Entry>>::new();
@@ -145,7 +150,9 @@ impl Engine {
         fault: &anyhow::Error,
     ) -> Result<()> {
         let mut transaction = self.ledger.begin().await?;
-        let Some(loading) = self.claim_rebuild(&mut transaction, partition, cursor).await? else { return Ok(()) };
+        let Some(loading) = self.claim_rebuild(&mut transaction, partition, cursor).await? else {
+            return Ok(());
+        };
         parking::strike(&mut transaction, partition, &entry.entity, fault).await?;
         transaction.commit().await?;
         self.load(partition, loading, "the ledger rejected an entry").await

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::PartitionId;
-use crate::ledger::{Ledger, Rows, Session, params};
+use crate::ledger::{Ledger, Session, params};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
@@ -43,7 +43,12 @@ impl Cursor {
     }
 
     /// Compare-and-swap on the whole cursor. False if another node moved it first.
-    pub(super) async fn swap(self, session: &mut Session, partition: PartitionId, next: Self) -> Result<bool> {
+    pub(super) async fn swap(
+        self,
+        session: &mut Session,
+        partition: PartitionId,
+        next: Self,
+    ) -> Result<bool> {
         let sql = "UPDATE cursors SET epoch = ?, seq = ?, call_id = ?, at_ms = ?, loading = ? \
                    WHERE part = ? AND epoch = ? AND seq = ? AND call_id = ? AND loading = ?";
         let mut params = params![next.epoch, next.seq, next.call_id, next.at_ms, i64::from(next.loading)];
@@ -55,10 +60,12 @@ impl Cursor {
 }
 
 /// Stores the `(seq, call_id)` pairs that a transaction commits.
-pub async fn record_calls(transaction: &mut Session, partition: PartitionId, pairs: &[(i64, i64)]) -> Result<()> {
-    let rows = Rows(pairs, |&(seq, call_id), params| {
-        [partition.into(), seq, call_id].into_iter().for_each(|value| params.push(value));
-    });
+pub async fn record_calls(
+    transaction: &mut Session,
+    partition: PartitionId,
+    pairs: &[(i64, i64)],
+) -> Result<()> {
+    let rows = pairs.iter().map(|&(seq, call_id)| (i64::from(partition), seq, call_id));
     transaction.insert_many("calls", &["part", "seq", "call_id"], rows).await
 }
 

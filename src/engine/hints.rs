@@ -61,10 +61,12 @@ impl Engine {
     }
 
     pub(super) fn hear(&self, channel: &str, hint: &str) {
-        if let (Some(partition), Ok(cursor)) = (self.keys.partition_of(channel), serde_json::from_str(hint)) {
-            self.learn(partition, cursor);
-        } else if let Ok(seq) = hint.parse() {
-            self.events_announced.send_replace(seq);
+        match self.keys.partition_of(channel) {
+            Some(partition) if hint == "expired" => self.wake_in(partition, 0),
+            Some(partition) => {
+                serde_json::from_str(hint).into_iter().for_each(|cursor| self.learn(partition, cursor))
+            }
+            None => hint.parse().into_iter().for_each(|seq| _ = self.events_announced.send_replace(seq)),
         }
     }
 }

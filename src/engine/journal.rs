@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{Cursor, Engine, PartitionId, Script, script};
 use crate::ledger::Contradiction;
 
-static READ: Script = script!("engine/read_journal");
+static READ: Script = script!("lib/partition", "engine/read_journal");
 
 /// What one commit may hold.
 const COMMIT_LIMIT: Limit = Limit { entries: 256, bytes: 256 << 10 };
@@ -33,7 +33,8 @@ pub struct Entry {
 
 impl Entry {
     pub fn facts<'a, Fact: Deserialize<'a>>(&'a self) -> Result<Vec<Fact>> {
-        rmp_serde::from_slice(&self.facts).map_err(|cause| Contradiction(format!("unreadable facts: {cause}")).into())
+        rmp_serde::from_slice(&self.facts)
+            .map_err(|cause| Contradiction(format!("unreadable facts: {cause}")).into())
     }
 
     /// An empty MessagePack array is one byte.
@@ -72,7 +73,11 @@ impl Engine {
     }
 
     /// The next commit's worth of entries. None if Redis does not continue from `cursor`.
-    pub(super) async fn uncommitted(&self, partition: PartitionId, cursor: Cursor) -> Result<Option<Uncommitted>> {
+    pub(super) async fn uncommitted(
+        &self,
+        partition: PartitionId,
+        cursor: Cursor,
+    ) -> Result<Option<Uncommitted>> {
         let page = self.read_page(partition, cursor, COMMIT_LIMIT).await?;
         let Some(head_seq) = page.head_seq else { return Ok(None) };
         let entries = page.after(cursor).filter(|entries| !entries.is_empty() || head_seq == cursor.seq);
@@ -80,7 +85,12 @@ impl Engine {
     }
 
     /// The entries that lead from one committed cursor to a later one, if the journal still has them.
-    pub async fn committed_between(&self, partition: PartitionId, from: Cursor, to: Cursor) -> Option<Vec<Arc<Entry>>> {
+    pub async fn committed_between(
+        &self,
+        partition: PartitionId,
+        from: Cursor,
+        to: Cursor,
+    ) -> Option<Vec<Arc<Entry>>> {
         let count = to.seq - from.seq;
         if from.epoch != to.epoch {
             // A rebuild takes one seq for itself and changes nothing.

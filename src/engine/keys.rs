@@ -20,7 +20,9 @@ impl Keys {
     /// The `KEYS` of a script: the partition's own, then the entity's.
     pub fn for_script(&self, partition: PartitionId, epoch: i64, entity_keys: &[String]) -> Vec<String> {
         let prefix = format!("{}{epoch}:", self.partition_prefix(partition));
-        let names = ["head", "journal"].into_iter().chain(entity_keys.iter().map(String::as_str));
+        let names = ["head", "journal", "deadlines", "alarm"]
+            .into_iter()
+            .chain(entity_keys.iter().map(String::as_str));
         names.map(|name| [&prefix, name].concat()).collect()
     }
 
@@ -30,6 +32,11 @@ impl Keys {
 
     pub fn events_channel(&self) -> String {
         format!("{}events", self.prefix)
+    }
+
+    /// Matches the keyspace events of every partition's alarm key.
+    pub fn alarm_pattern(&self) -> String {
+        format!("__keyspace@*__:{}*:alarm", self.prefix)
     }
 
     /// The partition that a key or a channel belongs to.

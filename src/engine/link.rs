@@ -6,8 +6,10 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use fred::{
-    prelude::{Builder, Client, ClientLike, Config, EventInterface, LuaInterface, PubsubInterface, ServerConfig},
-    types::{ConnectHandle, Message, Value},
+    prelude::{
+        Builder, Client, ClientLike, Config, EventInterface, LuaInterface, PubsubInterface, ServerConfig,
+    },
+    types::{ConnectHandle, KeyspaceEvent, Message, Value},
 };
 use serde::de::DeserializeOwned;
 use tokio::{
@@ -63,14 +65,21 @@ struct Connections {
 pub struct Link {
     builder: Builder,
     channels: Vec<String>,
+    keyspace_pattern: String,
     current: watch::Sender<Option<Arc<Connections>>>,
 }
 
 impl Link {
-    pub async fn connect(address: RedisAddress, channels: Vec<String>) -> Result<Self> {
+    pub async fn connect(
+        address: RedisAddress,
+        channels: Vec<String>,
+        keyspace_pattern: String,
+    ) -> Result<Self> {
         let mut builder = Builder::from_config(match address {
             RedisAddress::Url(url) => Config::from_url(&url)?,
-            RedisAddress::Socket(path) => Config { server: ServerConfig::new_unix_socket(path), ..Config::default() },
+            RedisAddress::Socket(path) => {
+                Config { server: ServerConfig::new_unix_socket(path), ..Config::default() }
+            }
         });
         builder.with_connection_config(|config| {
             config.max_command_attempts = 1;
@@ -82,7 +91,7 @@ impl Link {
             config.default_command_timeout = COMMAND_TIMEOUT;
             config.broadcast_channel_capacity = HINT_BACKLOG;
         });
-        let link = Self { builder, channels, current: watch::Sender::new(None) };
+        let link = Self { builder, channels, keyspace_pattern, current: watch::Sender::new(None) };
         link.reconnect().await?;
         Ok(link)
     }
@@ -91,6 +100,7 @@ impl Link {
         let commands = Connection::open(&self.builder).await?;
         let hints = Connection::open(&self.builder).await?;
         hints.client.subscribe(self.channels.clone()).await?;
+        hints.client.psubscribe(self.keyspace_pattern.as_str()).await?;
         self.current.send_replace(Some(Arc::new(Connections { commands, hints })));
         Ok(())
     }
@@ -109,8 +119,13 @@ impl Link {
     pub async fn supervise(&self, hear: impl Fn(&str, &str)) {
         loop {
             if let Ok(connections) = self.connections().await {
+                let hints = &connections.hints.client;
+                let hear_message =
+                    |message: Message| hear(&message.channel, &message.value.as_str().unwrap_or_default());
+                let hear_event = |event: KeyspaceEvent| hear(&event.key.as_str_lossy(), &event.operation);
                 let cause = tokio::select! {
-                    cause = relay(connections.hints.client.message_rx(), &hear) => cause,
+                    cause = relay(hints.message_rx(), hear_message) => cause,
+                    cause = relay(hints.keyspace_event_rx(), hear_event) => cause,
                     Err(cause) = ping_until_failure(&connections) => cause,
                 };
                 tracing::warn!(cause = format!("{cause:#}"), "lost the link to Redis");
@@ -132,7 +147,9 @@ impl Link {
     ) -> Result<Reply> {
         let client = &self.connections().await?.commands.client;
         let reply: Bytes = match client.evalsha(script.sha(), keys.clone(), arguments.clone()).await {
-            Err(error) if error.details().starts_with("NOSCRIPT") => client.eval(script.source, keys, arguments).await?,
+            Err(error) if error.details().starts_with("NOSCRIPT") => {
+                client.eval(script.source, keys, arguments).await?
+            }
             reply => reply?,
         };
         rmp_serde::from_slice(&reply).context("cannot read a script's reply")
@@ -146,10 +163,10 @@ impl Link {
     }
 }
 
-async fn relay(mut messages: broadcast::Receiver<Message>, hear: impl Fn(&str, &str)) -> anyhow::Error {
+async fn relay<T: Clone>(mut messages: broadcast::Receiver<T>, hear: impl Fn(T)) -> anyhow::Error {
     loop {
         match messages.recv().await {
-            Ok(message) => hear(&message.channel, &message.value.as_str().unwrap_or_default()),
+            Ok(message) => hear(message),
             Err(broadcast::error::RecvError::Lagged(_)) => {}
             Err(closed) => return closed.into(),
         }

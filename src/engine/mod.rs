@@ -6,6 +6,7 @@ mod activity;
 mod call;
 mod commit;
 mod cursor;
+mod deadlines;
 mod hints;
 mod journal;
 mod keys;
@@ -19,7 +20,11 @@ mod upkeep;
 use std::sync::{OnceLock, atomic::AtomicBool, atomic::Ordering};
 
 use anyhow::{Context, Result, ensure};
-use tokio::sync::{broadcast, watch};
+use tokio::{
+    sync::{broadcast, watch},
+    time::Instant,
+};
+use tokio_util::sync::CancellationToken;
 
 pub use activity::{Activity, Entity};
 pub use cursor::Cursor;
@@ -48,10 +53,15 @@ struct Partition {
     notices: broadcast::Sender<Notice>,
     /// The last check found Redis in step with the ledger.
     is_sound: AtomicBool,
+    /// When the next deadline pass is to run.
+    wake_at: watch::Sender<Option<Instant>>,
 }
 
 pub struct Engine {
     pub ledger: &'static Ledger,
+    /// Tells this run of the server from the other nodes.
+    node_id: String,
+    stopping: CancellationToken,
     link: Link,
     keys: Keys,
     partitions: Vec<Partition>,
@@ -71,14 +81,19 @@ impl Engine {
         );
         let keys = Keys::new(&ledger.setting("ledger_id", &format!("{:08x}", rand::random::<u32>())).await?);
         let channels = (0..count).map(|partition| keys.channel(partition)).chain([keys.events_channel()]);
-        let link = Link::connect(redis, channels.collect()).await.context("cannot connect to Redis")?;
+        let link = Link::connect(redis, channels.collect(), keys.alarm_pattern())
+            .await
+            .context("cannot connect to Redis")?;
         let partitions = cursor::create_missing(ledger, count).await?.into_iter().map(|cursor| Partition {
             known: watch::Sender::new(cursor),
             notices: broadcast::Sender::new(NOTICE_BACKLOG),
             is_sound: AtomicBool::new(false),
+            wake_at: watch::Sender::new(None),
         });
         Ok(Self {
             ledger,
+            node_id: format!("node-{:x}", rand::random::<u64>()),
+            stopping: CancellationToken::new(),
             link,
             keys,
             partitions: partitions.collect(),
@@ -90,9 +105,15 @@ impl Engine {
 
     pub fn start(&'static self, activities: Vec<&'static dyn Activity>) {
         self.activities.get_or_init(|| activities);
-        tokio::spawn(self.link.supervise(|channel, hint| self.hear(channel, hint)));
-        tokio::spawn(self.poll_forever());
-        tokio::spawn(self.trim_forever());
+        self.spawn(self.link.supervise(|channel, hint| self.hear(channel, hint)));
+        self.spawn(self.poll_forever());
+        self.spawn(self.trim_forever());
+        (0..self.partition_count()).for_each(|partition| self.spawn(self.meet_deadlines(partition)));
+    }
+
+    /// Runs `work` until the engine stops.
+    pub fn spawn(&'static self, work: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopping.run_until_cancelled(work));
     }
 
     pub fn partition_count(&self) -> u16 {
@@ -100,7 +121,8 @@ impl Engine {
     }
 
     pub fn can_take_writes(&self) -> bool {
-        self.link.is_up() && self.partitions.iter().all(|partition| partition.is_sound.load(Ordering::Relaxed))
+        self.link.is_up()
+            && self.partitions.iter().all(|partition| partition.is_sound.load(Ordering::Relaxed))
     }
 
     fn partition(&self, id: PartitionId) -> &Partition {
@@ -117,6 +139,8 @@ impl Engine {
 
     fn activity_of(&self, entity: &str) -> Result<&'static dyn Activity> {
         let kind = activity::kind_of(entity);
-        self.activities().find(|activity| activity.kind() == kind).with_context(|| format!("nothing runs {entity}"))
+        self.activities()
+            .find(|activity| activity.kind() == kind)
+            .with_context(|| format!("nothing runs {entity}"))
     }
 }

@@ -29,7 +29,8 @@ pub(super) async fn strike(
 ) -> Result<()> {
     let (cause, now_ms) = (fault.to_string(), clock::now_ms());
     let sql = "SELECT strikes FROM rejections WHERE entity = ? AND at_ms > ?";
-    let earlier: Option<(i64,)> = transaction.optional(sql, params![entity, now_ms - STRIKE_LIFETIME_MS]).await?;
+    let earlier: Option<(i64,)> =
+        transaction.optional(sql, params![entity, now_ms - STRIKE_LIFETIME_MS]).await?;
     let strikes = earlier.map_or(1, |(strikes,)| strikes + 1);
     forget(transaction, entity).await?;
     let sql = "INSERT INTO rejections (entity, part, strikes, cause, at_ms) VALUES (?, ?, ?, ?, ?)";

@@ -25,6 +25,7 @@ use super::RedisAddress;
 /// which also happens on `kill -9`. A line on the pipe sends the subshell home.
 const LIFELINE: &str = r#"exec 3<&0; (read -r _ <&3 || kill -9 $$) & exec "$@" 3<&-"#;
 const OPTIONS: &[&str] = &["--port", "0", "--unixsocketperm", "600", "--save", "", "--loglevel", "warning"];
+const EXPIRY_EVENTS: &[&str] = &["--notify-keyspace-events", "Kx"];
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 const RESTART_DELAY: Duration = Duration::from_secs(1);
 
@@ -93,7 +94,7 @@ impl Launcher {
         let log_path = self.data_dir.join("redis.log");
         let log = File::create(&log_path)?;
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", LIFELINE, "sh"]).arg(&self.program).args(OPTIONS);
+        command.args(["-c", LIFELINE, "sh"]).arg(&self.program).args(OPTIONS).args(EXPIRY_EVENTS);
         command.arg("--unixsocket").arg(&self.socket).args(["--pidfile", "redis.pid"]);
         // It must never load a dump that happens to lie in the folder.
         command.args(["--dbfilename", &format!("never-saved-{:x}.rdb", rand::random::<u64>())]);
@@ -124,7 +125,9 @@ impl Launcher {
             process = loop {
                 match self.launch().await {
                     Ok(process) => break process,
-                    Err(fault) => tracing::error!(cause = format!("{fault:#}"), "cannot restart the private Redis"),
+                    Err(fault) => {
+                        tracing::error!(cause = format!("{fault:#}"), "cannot restart the private Redis")
+                    }
                 }
                 if tokio::time::timeout(RESTART_DELAY, &mut stopped).await.is_ok() {
                     return;

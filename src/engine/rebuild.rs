@@ -11,9 +11,12 @@ use serde::Serialize;
 use tokio::time::sleep;
 
 use super::{Cursor, Engine, Entity, PartitionId, Script, cursor, parking, script, script::pack};
-use crate::{clock, ledger::Session};
+use crate::{
+    clock,
+    ledger::{Pages, Row, Session},
+};
 
-static OPEN: Script = script!("lib/transition", "engine/open");
+static OPEN: Script = script!("lib/partition", "lib/transition", "engine/open");
 static LOAD_PROGRESS: Script = script!("engine/load_progress");
 static DROP_OLD_EPOCHS: Script = script!("engine/drop_old_epochs");
 
@@ -36,20 +39,49 @@ impl Loader {
         self.parked.contains(&*entity.name)
     }
 
-    pub async fn load(&mut self, script: &'static Script, keys: &[String], chunk: &impl Serialize) -> Result<()> {
+    pub async fn load(
+        &mut self,
+        script: &'static Script,
+        entity: &Entity,
+        chunk: &impl Serialize,
+    ) -> Result<()> {
         self.chunks += 1;
-        let keys = self.engine.keys.for_script(self.partition, self.epoch, keys);
-        let applied: bool = self.engine.link.eval(script, keys, vec![self.chunks.into(), pack(chunk)?]).await?;
+        let keys = self.engine.keys.for_script(self.partition, self.epoch, &entity.keys);
+        let arguments = vec![self.chunks.into(), (&*entity.name).into(), pack(chunk)?];
+        let applied: bool = self.engine.link.eval(script, keys, arguments).await?;
         ensure!(applied, "Redis lost part of partition {} while it was loading", self.partition);
+        Ok(())
+    }
+
+    /// Loads each page as a chunk, while reading the next.
+    pub async fn load_pages<T: Row, Chunk: Serialize>(
+        &mut self,
+        script: &'static Script,
+        entity: &Entity,
+        mut pages: Pages<T>,
+        to_chunk: impl Fn(Vec<T>) -> Chunk,
+    ) -> Result<()> {
+        let mut rows = pages.next().await?;
+        while !rows.is_empty() {
+            let chunk = to_chunk(rows);
+            ((), rows) = tokio::try_join!(self.load(script, entity, &chunk), pages.next())?;
+        }
         Ok(())
     }
 }
 
 impl Engine {
     /// Does nothing but reread the cursor if another node has moved it.
-    pub(super) async fn rebuild(&'static self, partition: PartitionId, cursor: Cursor, why: &str) -> Result<()> {
+    pub(super) async fn rebuild(
+        &'static self,
+        partition: PartitionId,
+        cursor: Cursor,
+        why: &str,
+    ) -> Result<()> {
         let mut transaction = self.ledger.begin().await?;
-        let Some(loading) = self.claim_rebuild(&mut transaction, partition, cursor).await? else { return Ok(()) };
+        let Some(loading) = self.claim_rebuild(&mut transaction, partition, cursor).await? else {
+            return Ok(());
+        };
         transaction.commit().await?;
         self.load(partition, loading, why).await
     }
@@ -77,7 +109,12 @@ impl Engine {
         Ok(Some(loading))
     }
 
-    pub(super) async fn load(&'static self, partition: PartitionId, loading: Cursor, why: &str) -> Result<()> {
+    pub(super) async fn load(
+        &'static self,
+        partition: PartitionId,
+        loading: Cursor,
+        why: &str,
+    ) -> Result<()> {
         let started = Instant::now();
         self.partition(partition).is_sound.store(false, Ordering::Relaxed);
         self.announce(partition, loading, &[]);
@@ -86,7 +123,7 @@ impl Engine {
         for activity in self.activities() {
             activity.restore(&mut loader).await?;
         }
-        loader.load(&OPEN, &[], &loading).await?;
+        loader.load(&OPEN, &Entity { partition, name: "".into(), keys: Vec::new() }, &loading).await?;
 
         let open = Cursor { loading: false, ..loading };
         if !loading.swap(&mut self.ledger.write().await?, partition, open).await? {
@@ -122,7 +159,10 @@ impl Engine {
         let mut scan = String::from("0");
         loop {
             let arguments = vec![self.keys.partition_prefix(partition).into(), epoch.into(), scan.into()];
-            scan = self.link.eval(&DROP_OLD_EPOCHS, self.keys.for_script(partition, epoch, &[]), arguments).await?;
+            scan = self
+                .link
+                .eval(&DROP_OLD_EPOCHS, self.keys.for_script(partition, epoch, &[]), arguments)
+                .await?;
             if scan == "0" {
                 return Ok(());
             }

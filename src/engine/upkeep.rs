@@ -22,7 +22,9 @@ impl Engine {
         loop {
             let cursors = Cursor::read_all(self.ledger).await;
             if let Err(fault) = &cursors {
-                self.partitions.iter().for_each(|partition| partition.is_sound.store(false, Ordering::Relaxed));
+                self.partitions
+                    .iter()
+                    .for_each(|partition| partition.is_sound.store(false, Ordering::Relaxed));
                 if ledger_was_up {
                     tracing::warn!(cause = format!("{fault:#}"), "cannot read the ledger");
                 }
@@ -32,7 +34,8 @@ impl Engine {
                 self.learn(partition, cursor);
                 // One partition's long rebuild must not hold up the checks of the others.
                 if self.link.is_up() && check.as_ref().is_none_or(tokio::task::JoinHandle::is_finished) {
-                    *check = Some(tokio::spawn(self.ask(partition, Ask::CatchUp).map(drop)));
+                    let checking = self.ask(partition, Ask::CatchUp).map(move |_| self.wake_in(partition, 0));
+                    *check = Some(tokio::spawn(checking));
                 }
             }
             sleep(POLL_INTERVAL).await;

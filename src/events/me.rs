@@ -103,7 +103,8 @@ impl Events {
                 }
             };
             if !listener.outbox.is_full()
-                && let Ok(page) = store::read_after(self.engine.ledger, Some(&user), sent_seq, REPLAY_PAGE).await
+                && let Ok(page) =
+                    store::read_after(self.engine.ledger, Some(&user), sent_seq, REPLAY_PAGE).await
             {
                 let mut progress = listener.progress.lock();
                 if progress.phase != Phase::Ended {

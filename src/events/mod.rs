@@ -4,5 +4,5 @@ mod me;
 mod store;
 mod tail;
 
-pub use store::{Event, record};
+pub use store::{Event, last_seq, record};
 pub use tail::Events;

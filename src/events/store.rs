@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::ledger::{Ledger, Rows, Session, params};
+use crate::ledger::{Ledger, Session, params};
 
 pub struct Event {
     user: String,
@@ -11,6 +11,11 @@ pub struct Event {
 impl Event {
     pub fn new(user: &str, body: &impl Serialize) -> Result<Self> {
         Ok(Self { user: user.into(), body: serde_json::to_string(body)? })
+    }
+
+    /// Belongs to no shopper; every node hears it.
+    pub fn general(body: &impl Serialize) -> Result<Self> {
+        Self::new("", body)
     }
 }
 
@@ -27,19 +32,20 @@ pub async fn record(transaction: &mut Session, events: &[Event]) -> Result<()> {
         return Ok(());
     }
     let count = events.len() as i64;
-    transaction.execute("UPDATE counters SET value = value + ? WHERE name = 'events'", params![count]).await?;
-    let numbered: Vec<_> = (last_seq(transaction).await? - count + 1..).zip(events).collect();
-    let rows = Rows(&numbered, |(seq, event), params| {
-        params.push(*seq);
-        params.push(&*event.user);
-        params.push(&*event.body);
-    });
+    transaction
+        .execute("UPDATE counters SET value = value + ? WHERE name = 'events'", params![count])
+        .await?;
+    let first_seq = last_seq(transaction).await? - count + 1;
+    let rows = events
+        .iter()
+        .enumerate()
+        .map(|(index, event)| (first_seq + index as i64, &*event.user, &*event.body));
     transaction.insert_many("events", &["seq", "user_id", "body"], rows).await?;
     transaction.announce_events();
     Ok(())
 }
 
-pub(super) async fn last_seq(session: &mut Session) -> Result<i64> {
+pub async fn last_seq(session: &mut Session) -> Result<i64> {
     let (seq,) = session.one("SELECT value FROM counters WHERE name = 'events'", params![]).await?;
     Ok(seq)
 }
@@ -50,13 +56,19 @@ pub(super) async fn create_counter(ledger: &Ledger) -> Result<()> {
 }
 
 /// Everyone's events, or one user's, in order.
-pub(super) async fn read_after(ledger: &Ledger, user: Option<&str>, seq: i64, limit: usize) -> Result<Vec<Stored>> {
+pub(super) async fn read_after(
+    ledger: &Ledger,
+    user: Option<&str>,
+    seq: i64,
+    limit: usize,
+) -> Result<Vec<Stored>> {
     let (filter, mut params) = match user {
         Some(user) => ("user_id = ? AND", params![user]),
         None => ("", params![]),
     };
     params.push(seq);
-    let sql = format!("SELECT seq, user_id, body FROM events WHERE {filter} seq > ? ORDER BY seq LIMIT {limit}");
+    let sql =
+        format!("SELECT seq, user_id, body FROM events WHERE {filter} seq > ? ORDER BY seq LIMIT {limit}");
     let rows = ledger.read().await?.all(&sql, params).await?;
     Ok(rows.into_iter().map(|(seq, user, body)| Stored { seq, user, body }).collect())
 }

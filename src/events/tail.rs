@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 use tokio::time::sleep;
 
 use super::{me::Listeners, store};
@@ -11,20 +13,42 @@ use crate::{batch::Batcher, engine::Engine};
 const PAGE: usize = 1000;
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
+type Hearer = Box<dyn Fn(&str) + Send>;
+
 pub struct Events {
     pub(super) engine: &'static Engine,
     pub(super) listeners: Listeners,
     pub(super) last_seq_reads: Batcher<(), (), i64>,
+    hearers: Mutex<Vec<Hearer>>,
 }
 
 impl Events {
     pub async fn start(engine: &'static Engine) -> Result<&'static Self> {
         store::create_counter(engine.ledger).await?;
         let seq = store::last_seq(&mut engine.ledger.read().await?).await?;
-        let events = Self { engine, listeners: Listeners::default(), last_seq_reads: Batcher::default() };
-        let events = &*Box::leak(Box::new(events));
+        let events = Self {
+            engine,
+            listeners: Listeners::default(),
+            last_seq_reads: Batcher::default(),
+            hearers: Mutex::default(),
+        };
+        let events = crate::forever(events);
         tokio::spawn(events.follow(seq));
         Ok(events)
+    }
+
+    /// Calls `hear` with each later general event that reads as a `T`.
+    pub fn on<T: DeserializeOwned>(&self, hear: impl Fn(T) + Send + 'static) {
+        self.hearers
+            .lock()
+            .push(Box::new(move |body| serde_json::from_str(body).into_iter().for_each(&hear)));
+    }
+
+    fn deliver(&self, event: &store::Stored) {
+        match &*event.user {
+            "" => self.hearers.lock().iter().for_each(|hear| hear(&event.body)),
+            _ => self.listeners.deliver(event),
+        }
     }
 
     async fn follow(&self, mut seq: i64) {
@@ -40,7 +64,7 @@ impl Events {
             heard_seq = *announced.borrow();
             // A failed read is made up for by the next poll.
             while let Ok(page) = store::read_after(self.engine.ledger, None, seq, PAGE).await {
-                page.iter().for_each(|event| self.listeners.deliver(event));
+                page.iter().for_each(|event| self.deliver(event));
                 seq = page.last().map_or(seq, |event| event.seq);
                 if page.len() < PAGE {
                     break;

@@ -79,7 +79,11 @@ impl Follower {
         inbox
     }
 
-    async fn handle(&mut self, messages: Vec<Message>, notices: &mut tokio::sync::broadcast::Receiver<Notice>) {
+    async fn handle(
+        &mut self,
+        messages: Vec<Message>,
+        notices: &mut tokio::sync::broadcast::Receiver<Notice>,
+    ) {
         let mut openings = Vec::new();
         for message in messages {
             match message {
@@ -127,7 +131,9 @@ impl Follower {
             _ => self.engine.committed_between(self.partition, from, cursor).await,
         };
         match entries {
-            Some(entries) => entries.iter().filter(|entry| entry.has_facts()).for_each(|entry| self.apply(entry)),
+            Some(entries) => {
+                entries.iter().filter(|entry| entry.has_facts()).for_each(|entry| self.apply(entry))
+            }
             None => {
                 let entities: Vec<_> = self.slots.keys().cloned().collect();
                 entities.iter().for_each(|entity| self.reload(entity, Duration::ZERO));
@@ -142,7 +148,11 @@ impl Follower {
         } else if entry.seq > slot.loaded_seq
             && let Err(fault) = slot.mirror.apply(entry)
         {
-            tracing::error!(entity = entry.entity, cause = format!("{fault:#}"), "a mirror went wrong; reloading it");
+            tracing::error!(
+                entity = entry.entity,
+                cause = format!("{fault:#}"),
+                "a mirror went wrong; reloading it"
+            );
             self.reload(&entry.entity.as_str().into(), Duration::ZERO);
         }
     }

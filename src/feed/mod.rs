@@ -32,7 +32,11 @@ pub struct Feed {
 
 impl Feed {
     pub fn start(engine: &'static Engine) -> Self {
-        Self { followers: (0..engine.partition_count()).map(|partition| Follower::spawn(engine, partition)).collect() }
+        Self {
+            followers: (0..engine.partition_count())
+                .map(|partition| Follower::spawn(engine, partition))
+                .collect(),
+        }
     }
 
     /// The entity's mirror, holding at least all that had committed when this was called.

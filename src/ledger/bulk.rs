@@ -1,50 +1,103 @@
 //! Writes many rows with few statements.
 
 use anyhow::{Result, ensure};
+use futures_util::future::BoxFuture;
 
 use super::{Contradiction, Params, Session, dialect::value_rows};
 
 const MAX_ROWS_PER_STATEMENT: usize = 256;
 
-/// Rows to write, and how each becomes parameters.
-pub struct Rows<'a, T, Bind: Fn(&T, &mut Params)>(pub &'a [T], pub Bind);
+/// A column's value, or a tuple of them.
+pub trait Bind {
+    fn bind(self, params: &mut Params);
+}
 
-impl<T, Bind: Fn(&T, &mut Params)> Rows<'_, T, Bind> {
-    /// Statements come in powers of two, so that few distinct ones are ever prepared.
-    fn next_statement(&mut self) -> Option<(usize, Params)> {
-        let count = 1 << self.0.len().min(MAX_ROWS_PER_STATEMENT).checked_ilog2()?;
-        let mut params = Params::default();
-        self.0.split_off(..count)?.iter().for_each(|row| self.1(row, &mut params));
-        Some((count, params))
+impl Bind for i64 {
+    fn bind(self, params: &mut Params) {
+        params.push(self);
     }
 }
 
-impl Session {
-    pub async fn insert_many<T>(
-        &mut self,
-        table: &str,
-        columns: &[&str],
-        mut rows: Rows<'_, T, impl Fn(&T, &mut Params)>,
-    ) -> Result<()> {
-        while let Some((count, params)) = rows.next_statement() {
-            let values = value_rows(columns.len(), count);
-            self.execute(&format!("INSERT INTO {table} ({}) VALUES {values}", columns.join(", ")), params).await?;
+impl Bind for u32 {
+    fn bind(self, params: &mut Params) {
+        params.push(i64::from(self));
+    }
+}
+
+impl Bind for &str {
+    fn bind(self, params: &mut Params) {
+        params.push(self);
+    }
+}
+
+macro_rules! bind_tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        #[expect(non_snake_case, reason = "each value is named after its type")]
+        impl<$first: Bind, $($rest: Bind),*> Bind for ($first, $($rest),*) {
+            fn bind(self, params: &mut Params) {
+                let ($first, $($rest),*) = self;
+                $first.bind(params);
+                $($rest.bind(params);)*
+            }
         }
-        Ok(())
+        bind_tuples!($($rest)*);
+    };
+}
+bind_tuples!(A B C D E F G H I J K L);
+
+/// The row count and parameters of each statement. Counts are powers of two, so that few
+/// distinct statements are ever prepared.
+fn statements(mut rows: impl ExactSizeIterator<Item: Bind>) -> Vec<(usize, Params)> {
+    let next = || {
+        let count = 1 << rows.len().min(MAX_ROWS_PER_STATEMENT).checked_ilog2()?;
+        let mut params = Params::default();
+        rows.by_ref().take(count).for_each(|row| row.bind(&mut params));
+        Some((count, params))
+    };
+    std::iter::from_fn(next).collect()
+}
+
+impl Session {
+    pub fn insert_many<'a, Rows: ExactSizeIterator<Item: Bind>>(
+        &'a mut self,
+        table: &'a str,
+        columns: &'a [&str],
+        rows: Rows,
+    ) -> BoxFuture<'a, Result<()>> {
+        let statements = statements(rows);
+        Box::pin(async move {
+            for (count, params) in statements {
+                let values = value_rows(columns.len(), count);
+                self.execute(
+                    &format!("INSERT INTO {table} ({}) VALUES {values}", columns.join(", ")),
+                    params,
+                )
+                .await?;
+            }
+            Ok(())
+        })
     }
 
-    /// Each row binds its `keys`, then its `columns`. It must exist, and appear once.
-    pub async fn update_many<T>(
-        &mut self,
-        table: &str,
-        keys: &[&str],
-        columns: &[&str],
-        mut rows: Rows<'_, T, impl Fn(&T, &mut Params)>,
-    ) -> Result<()> {
-        while let Some((count, params)) = rows.next_statement() {
-            let found = self.execute(&self.dialect.update_many(table, keys, columns, count), params).await?;
-            ensure!(found == count as u64, Contradiction(format!("{table} holds {found} of {count} changed rows")));
-        }
-        Ok(())
+    /// Each row holds its `keys`, then its `columns`. It must exist, and appear once.
+    pub fn update_many<'a, Rows: ExactSizeIterator<Item: Bind>>(
+        &'a mut self,
+        table: &'a str,
+        keys: &'a [&str],
+        columns: &'a [&str],
+        rows: Rows,
+    ) -> BoxFuture<'a, Result<()>> {
+        let statements = statements(rows);
+        Box::pin(async move {
+            for (count, params) in statements {
+                let found =
+                    self.execute(&self.dialect.update_many(table, keys, columns, count), params).await?;
+                ensure!(
+                    found == count as u64,
+                    Contradiction(format!("{table} holds {found} of {count} changed rows"))
+                );
+            }
+            Ok(())
+        })
     }
 }

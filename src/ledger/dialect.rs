@@ -5,10 +5,15 @@ use std::fmt::Write;
 use anyhow::{Result, bail};
 use sqlx::{AnyConnection, AssertSqlSafe, Executor};
 
+/// Tells letter case and trailing spaces apart. MySQL reads the first comment, MariaDB the second.
+const MYSQL_COLLATION: &str = "COLLATE /*!80017 utf8mb4_0900_bin */ /*M! utf8mb4_nopad_bin */";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Sqlite,
     Postgres,
+    /// And MariaDB.
+    Mysql,
 }
 
 impl Dialect {
@@ -16,24 +21,31 @@ impl Dialect {
         match url.split(':').next() {
             Some("sqlite") => Ok(Self::Sqlite),
             Some("postgres" | "postgresql") => Ok(Self::Postgres),
-            _ => bail!("the database URL must start with sqlite:// or postgres://"),
+            Some("mysql" | "mariadb") => Ok(Self::Mysql),
+            _ => bail!("the database URL must start with sqlite://, postgres:// or mysql://"),
         }
     }
 
     pub fn connect_url(self, url: &str) -> String {
         match self {
             Self::Sqlite => format!("{url}{}mode=rwc", if url.contains('?') { '&' } else { '?' }),
-            Self::Postgres => url.into(),
+            Self::Postgres | Self::Mysql => url.into(),
         }
     }
 
     pub async fn prepare(self, connection: &mut AnyConnection) -> sqlx::Result<()> {
         let settings = match self {
-            Self::Sqlite => "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000",
+            Self::Sqlite => {
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000"
+            }
             // A node that freezes inside a transaction must not hold a cursor's lock for ever.
             Self::Postgres => "SET idle_in_transaction_session_timeout = '10s'",
+            Self::Mysql => &format!(
+                "SET NAMES utf8mb4 {MYSQL_COLLATION}; SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; \
+                 SET sql_mode = 'STRICT_ALL_TABLES' /*M! , idle_transaction_timeout = 10 */"
+            ),
         };
-        connection.execute(settings).await.map(drop)
+        connection.execute(AssertSqlSafe(settings)).await.map(drop)
     }
 
     pub fn begin_write(self) -> &'static str {
@@ -41,6 +53,7 @@ impl Dialect {
             // A transaction that reads first fails at once, without waiting, when it comes to write.
             Self::Sqlite => "BEGIN IMMEDIATE",
             Self::Postgres => "BEGIN ISOLATION LEVEL READ COMMITTED",
+            Self::Mysql => "BEGIN",
         }
     }
 
@@ -48,13 +61,17 @@ impl Dialect {
         match self {
             Self::Sqlite => "BEGIN",
             Self::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+            Self::Mysql => "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION READ ONLY",
         }
     }
 
-    pub fn table_options(self) -> &'static str {
+    pub fn migration(self, sql: &str) -> String {
+        let with_options = |options: &str| sql.replace("/* table options */", options);
         match self {
-            Self::Sqlite => "WITHOUT ROWID",
-            Self::Postgres => "",
+            Self::Sqlite => with_options("WITHOUT ROWID"),
+            Self::Postgres => with_options(""),
+            Self::Mysql => with_options(&format!("ENGINE InnoDB CHARSET utf8mb4 {MYSQL_COLLATION}"))
+                .replace(" TEXT", " MEDIUMTEXT"),
         }
     }
 
@@ -77,19 +94,25 @@ impl Dialect {
             names.iter().map(|name| format!("{target}{name} = v.{name}")).collect::<Vec<_>>().join(separator)
         };
         let names = [keys, columns].concat();
+        let matching = equal(&format!("{table}."), keys, " AND ");
+        if self == Self::Mysql {
+            let more_rows = format!(" UNION ALL SELECT {}", super::marks(names.len())).repeat(rows - 1);
+            let (first_row, changes) = (names.join(", ? AS "), equal(&format!("{table}."), columns, ", "));
+            return format!(
+                "UPDATE (SELECT ? AS {first_row}{more_rows}) v STRAIGHT_JOIN {table} ON {matching} SET {changes}"
+            );
+        }
+        let (values, changes) = (value_rows(names.len(), rows), equal("", columns, ", "));
         format!(
-            "WITH v ({}) AS (VALUES {}) UPDATE {table} SET {} FROM v WHERE {}",
-            names.join(", "),
-            value_rows(names.len(), rows),
-            equal("", columns, ", "),
-            equal(&format!("{table}."), keys, " AND "),
+            "WITH v ({}) AS (VALUES {values}) UPDATE {table} SET {changes} FROM v WHERE {matching}",
+            names.join(", ")
         )
     }
 }
 
 /// `(?,?),(?,?)`
 pub fn value_rows(columns: usize, rows: usize) -> String {
-    let mut values = format!("({}),", vec!["?"; columns].join(",")).repeat(rows);
+    let mut values = format!("({}),", super::marks(columns)).repeat(rows);
     values.pop();
     values
 }

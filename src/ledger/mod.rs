@@ -2,20 +2,24 @@
 
 mod bulk;
 mod dialect;
+mod pages;
 mod schema;
 mod session;
 mod settings;
+mod words;
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
+use futures_util::future::join;
 use sqlx::{AnyPool, any::AnyPoolOptions, error::ErrorKind};
-use tokio::sync::Notify;
+use tokio::{sync::Notify, time::timeout};
 
-pub use bulk::Rows;
 use dialect::Dialect;
+pub use pages::Pages;
 pub(crate) use session::params;
-pub use session::{Params, Session};
+pub use session::{Params, Row, Session, marks};
+pub use words::{from_word, word};
 
 const MAX_CONNECTIONS: u32 = 8;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -77,8 +81,7 @@ impl Ledger {
     }
 
     pub async fn close(&self) {
-        self.readers.close().await;
-        self.writers.close().await;
+        timeout(ACQUIRE_TIMEOUT, join(self.readers.close(), self.writers.close())).await.ok();
     }
 }
 

@@ -21,6 +21,11 @@ impl Params {
     }
 }
 
+/// `?,?,?`, for a list that is not empty.
+pub fn marks(count: usize) -> String {
+    vec!["?"; count].join(",")
+}
+
 macro_rules! params {
     () => { $crate::ledger::Params::default() };
     ($($value:expr),+ $(,)?) => {{
@@ -51,7 +56,11 @@ impl Session {
         Self { dialect, holder: Holder::Plain(connection), has_events: false }
     }
 
-    pub(super) fn transaction(dialect: Dialect, open: Transaction<'static, Any>, events: Arc<Notify>) -> Self {
+    pub(super) fn transaction(
+        dialect: Dialect,
+        open: Transaction<'static, Any>,
+        events: Arc<Notify>,
+    ) -> Self {
         Self { dialect, holder: Holder::Transaction(open, events), has_events: false }
     }
 

@@ -10,7 +10,9 @@ impl Ledger {
         if let Some((value,)) = session.optional(select, params![name]).await? {
             return Ok(value);
         }
-        session.insert_if_absent("INSERT INTO settings (name, value) VALUES (?, ?)", params![name, proposed]).await?;
+        session
+            .insert_if_absent("INSERT INTO settings (name, value) VALUES (?, ?)", params![name, proposed])
+            .await?;
         let (value,) = session.one(select, params![name]).await?;
         Ok(value)
     }

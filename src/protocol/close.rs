@@ -12,6 +12,7 @@ pub enum Close {
     TokenExpired,
     Silent,
     SlowReader,
+    Revoked,
 }
 
 impl Close {
@@ -25,6 +26,7 @@ impl Close {
             Self::TokenExpired => (4101, "token_expired", Unauthenticated, "the token has expired"),
             Self::Silent => (4102, "silent", Unavailable, "nothing arrived for three heartbeats"),
             Self::SlowReader => (4103, "slow_reader", Unavailable, "too many events are waiting to be read"),
+            Self::Revoked => (4104, "revoked", Unauthenticated, "the token has been revoked"),
         }
     }
 
@@ -39,7 +41,7 @@ impl Close {
     /// Sent as a message before the close frame, whose code a mini-program may never see.
     pub fn notice(self) -> String {
         let (code, reason, error_code, message) = self.parts();
-        let reconnect = code == 1001 || code >= 4100;
+        let reconnect = !matches!(self, Self::ProtocolError | Self::FrameTooLarge | Self::Revoked);
         let close = json!({"code": code, "reason": reason, "reconnect": reconnect});
         json!({"error": error_code.because(message), "close": close}).to_string()
     }

@@ -26,6 +26,14 @@ macro_rules! checked_string {
             }
         }
 
+        impl $(<$(const $bound: usize),+>)? std::str::FromStr for $name $(<$($bound),+>)? {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                text.to_owned().try_into()
+            }
+        }
+
         impl $(<$(const $bound: usize),+>)? Deref for $name $(<$($bound),+>)? {
             type Target = str;
 
@@ -78,6 +86,16 @@ checked_string!(
 );
 
 checked_string!(
+    /// Several lines of text, of at most `MAX` characters.
+    Prose<const MAX>,
+    {"type": "string", "maxLength": MAX},
+    |text| {
+        check_length(text.chars().count(), 0, MAX, "characters")?;
+        check_printable(text.chars().filter(|character| !"\t\r\n".contains(*character)))
+    }
+);
+
+checked_string!(
     /// Case-sensitive, and never trimmed.
     UserId,
     {"type": "string", "minLength": 1, "maxLength": 128},
@@ -102,6 +120,11 @@ pub type Nickname = Text<0, 128>;
 /// Chosen by the client, to make a request safe to repeat.
 pub type Key = Text<1, 128>;
 
+/// Up to the year 9999.
+pub type InstantMs = Within<0, 253_370_764_800_000>;
+/// Up to ten million yuan.
+pub type Fen = Within<0, 1_000_000_000>;
+
 /// A whole number from `MIN` to `MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Within<const MIN: i64, const MAX: i64>(pub i64);
@@ -111,7 +134,9 @@ impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Within<MIN, MAX> 
         let number = serde_json::Number::deserialize(deserializer)?;
         match number.as_i64().filter(|whole| (MIN..=MAX).contains(whole)) {
             Some(whole) => Ok(Self(whole)),
-            None => Err(de::Error::custom(format!("must be a whole number from {MIN} to {MAX}, not {number}"))),
+            None => {
+                Err(de::Error::custom(format!("must be a whole number from {MIN} to {MAX}, not {number}")))
+            }
         }
     }
 }
@@ -127,5 +152,12 @@ impl<const MIN: i64, const MAX: i64> JsonSchema for Within<MIN, MAX> {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({"type": "integer", "minimum": MIN, "maximum": MAX})
+    }
+}
+
+impl<const MIN: i64, const MAX: i64> Within<MIN, MAX> {
+    /// For a field's default.
+    pub fn of<const VALUE: i64>() -> Self {
+        Self(VALUE)
     }
 }

@@ -4,7 +4,9 @@ mod close;
 mod error;
 mod fields;
 pub mod frame;
+mod page;
 
 pub use close::Close;
 pub use error::{Code, Error, Result};
-pub use fields::{Id, Key, Nickname, Nothing, StoreId, Text, UserId, Within};
+pub use fields::{Fen, Id, InstantMs, Key, Nickname, Nothing, Prose, StoreId, Text, UserId, Within};
+pub use page::{Limit, Page};

@@ -80,7 +80,8 @@ pub(super) fn widen(hull: &mut Option<RangeInclusive<u32>>, ranks: RangeInclusiv
 impl<V: View> Audience<V> {
     pub fn new(topic: &str, view: V) -> Arc<Self> {
         let cores = tokio::runtime::Handle::current().metrics().num_workers();
-        let shard = |_| Shard { watchers: Slab::new(), slots_by_viewer: BTreeSet::new(), dirty: Dirty::default() };
+        let shard =
+            |_| Shard { watchers: Slab::new(), slots_by_viewer: BTreeSet::new(), dirty: Dirty::default() };
         let shards = (0..cores).map(shard).map(Mutex::new).collect();
         Arc::new(Self { pushes: Pushes::on(topic), view: RwLock::new(view), shards })
     }
@@ -91,6 +92,12 @@ impl<V: View> Audience<V> {
 
     pub fn is_watched(&self) -> bool {
         self.shards.iter().any(|shard| !shard.lock().watchers.is_empty())
+    }
+
+    pub fn viewers(&self) -> Vec<Viewer> {
+        let of_shard =
+            |shard: &Mutex<Shard<V>>| Vec::from_iter(shard.lock().watchers.iter().map(|(_, w)| w.viewer));
+        self.shards.iter().flat_map(of_shard).collect()
     }
 
     /// Changes the view, and has the watchers that it touched swept.
@@ -114,7 +121,7 @@ impl<V: View> Audience<V> {
     }
 
     fn shard_of(&self, viewer: Viewer) -> &Mutex<Shard<V>> {
-        &self.shards[viewer.spread() as usize % self.shards.len()]
+        &self.shards[(viewer.spread() >> 32) as usize % self.shards.len()]
     }
 }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{Audience, UNRANKED, View, Viewer};
+use super::{Audience, Topic, UNRANKED, View, Viewer};
 
 /// A state that is the same for every viewer, and so is encoded once.
 #[derive(Default)]
@@ -31,6 +31,10 @@ impl View for Shared {
 }
 
 impl Audience<Shared> {
+    pub fn seen_by_anyone(self: &Arc<Self>) -> Box<dyn Topic> {
+        self.seen_by(Viewer::anonymous())
+    }
+
     pub fn set(self: &Arc<Self>, seq: i64, json: Vec<u8>) {
         self.change(|shared, changes| {
             shared.seq = seq;

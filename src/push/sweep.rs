@@ -78,7 +78,7 @@ impl<V: View> Audience<V> {
             let old_rank = V::rank(&watcher.shown);
             if old_rank <= FRONT_SEARCH_RANKS {
                 let shown = view.show(watcher.viewer);
-                if old_rank <= FRONT_RANKS || matches!(V::rank(&shown), ..=FRONT_RANKS | UNRANKED) {
+                if old_rank <= FRONT_RANKS || matches!(V::rank(&shown), 0..=FRONT_RANKS | UNRANKED) {
                     self.send_if_changed(view, watcher, shown, frame);
                 }
             }

@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 use siphasher::sip128::SipHasher13;
 
 /// Stands for a user in memory: a keyed 128-bit hash, of fixed size however long the id is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Viewer(u64, u64);
 
 impl Viewer {
@@ -11,6 +11,11 @@ impl Viewer {
         static HASHER: LazyLock<SipHasher13> = LazyLock::new(|| SipHasher13::new_with_key(&rand::random()));
         let (low, high) = HASHER.hash(user.as_bytes()).as_u64();
         Self(low, high)
+    }
+
+    /// For a topic that is the same for everyone.
+    pub fn anonymous() -> Self {
+        Self(rand::random(), rand::random())
     }
 
     /// Evenly spread, for hash tables and shards.

@@ -1,0 +1,39 @@
+use anyhow::Result;
+
+use super::{Ledger, Params, Row};
+
+const PAGE_ROWS: usize = 1000;
+
+type After<T> = Box<dyn Fn(Option<&T>) -> Params + Send>;
+
+/// Reads an ordered result of any size a page at a time, holding no connection in between.
+pub struct Pages<T> {
+    ledger: &'static Ledger,
+    sql: String,
+    after: After<T>,
+    next: Option<Params>,
+}
+
+impl<T: Row> Pages<T> {
+    /// `after` gives the parameters that go on after a row, or from the start.
+    pub fn new(
+        ledger: &'static Ledger,
+        sql: &str,
+        after: impl Fn(Option<&T>) -> Params + Send + 'static,
+    ) -> Self {
+        Self {
+            ledger,
+            sql: format!("{sql} LIMIT {PAGE_ROWS}"),
+            next: Some(after(None)),
+            after: Box::new(after),
+        }
+    }
+
+    /// Empty at the end.
+    pub async fn next(&mut self) -> Result<Vec<T>> {
+        let Some(params) = self.next.take() else { return Ok(Vec::new()) };
+        let rows: Vec<T> = self.ledger.read().await?.all(&self.sql, params).await?;
+        self.next = (rows.len() == PAGE_ROWS).then(|| (self.after)(rows.last()));
+        Ok(rows)
+    }
+}

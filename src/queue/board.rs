@@ -1,0 +1,36 @@
+//! The state of a queue's `board` topic.
+
+use serde::Serialize;
+
+use super::{
+    line::{BOARD_ROWS, Line},
+    standing::Masked,
+};
+use crate::{campaign::Status, protocol::frame::to_json};
+
+#[derive(Serialize)]
+struct Row {
+    number: u32,
+    name: Masked,
+}
+
+#[derive(Serialize)]
+struct Board {
+    #[serde(serialize_with = "Status::serialize_shown")]
+    status: Status,
+    waiting: usize,
+    remaining: i64,
+    next: Vec<Row>,
+    winners: Vec<Row>,
+}
+
+pub fn encode(line: &Line) -> Vec<u8> {
+    let row = |number| Some(Row { number, name: line.ticket(number)?.name });
+    to_json(&line.header.as_ref().map(|header| Board {
+        status: header.life.status,
+        waiting: line.waiting(),
+        remaining: header.remaining(),
+        next: line.waiting_after(0).take(BOARD_ROWS).filter_map(row).collect(),
+        winners: line.winners.iter().copied().filter_map(row).collect(),
+    }))
+}

@@ -1,0 +1,157 @@
+//! A queue's tickets in memory, with each one's rank a lookup away.
+
+use std::collections::VecDeque;
+
+use anyhow::{Context, Result, ensure};
+use hashbrown::HashTable;
+
+use super::{
+    facts::Header,
+    standing::{Masked, Standing, Status},
+};
+use crate::{
+    campaign,
+    protocol::frame::write_json,
+    push::{UNRANKED, View, Viewer},
+};
+
+/// How many of the next and of the latest winners a board shows.
+pub const BOARD_ROWS: usize = 10;
+
+pub struct Ticket {
+    pub owner: Viewer,
+    pub order_key: i64,
+    pub joined_at_ms: i64,
+    pub name: Masked,
+    pub boosts: u16,
+    pub status: Status,
+}
+
+/// Packed, since there is one for every waiting ticket.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(4))]
+struct Place {
+    order_key: i64,
+    number: u32,
+}
+
+#[derive(Default)]
+pub struct Line {
+    pub seq: i64,
+    /// None until loaded.
+    pub header: Option<Header>,
+    /// By number, from 1.
+    tickets: Vec<Ticket>,
+    /// The number of each user's latest ticket.
+    latest: HashTable<u32>,
+    order: indexset::BTreeSet<Place>,
+    /// The latest first.
+    pub winners: VecDeque<u32>,
+}
+
+impl Line {
+    pub fn with_capacity(tickets: usize) -> Self {
+        Self {
+            tickets: Vec::with_capacity(tickets),
+            latest: HashTable::with_capacity(tickets),
+            ..Self::default()
+        }
+    }
+
+    pub fn ticket(&self, number: u32) -> Option<&Ticket> {
+        self.tickets.get((number as usize).checked_sub(1)?)
+    }
+
+    pub fn ticket_mut(&mut self, number: u32) -> Result<&mut Ticket> {
+        self.tickets.get_mut((number as usize).wrapping_sub(1)).with_context(|| format!("no ticket {number}"))
+    }
+
+    pub fn number_of(&self, viewer: Viewer) -> Option<u32> {
+        self.latest
+            .find(viewer.spread(), |&number| self.tickets[number as usize - 1].owner == viewer)
+            .copied()
+    }
+
+    /// Adds the next ticket.
+    pub fn add(&mut self, number: u32, ticket: Ticket) -> Result<()> {
+        ensure!(number as usize == self.tickets.len() + 1, "ticket {number} is out of turn");
+        if ticket.status == Status::Waiting {
+            self.order.insert(Place { order_key: ticket.order_key, number });
+        }
+        let owner = ticket.owner;
+        self.tickets.push(ticket);
+        let owner_of = |number: &u32| self.tickets[*number as usize - 1].owner;
+        self.latest
+            .entry(owner.spread(), |held| owner_of(held) == owner, |held| owner_of(held).spread())
+            .insert(number);
+        Ok(())
+    }
+
+    /// Returns the rank that the ticket had, if it was in line.
+    pub fn take_out(&mut self, number: u32) -> Result<Option<u32>> {
+        let place = Place { order_key: self.ticket_mut(number)?.order_key, number };
+        let rank = self.order.rank(&place) as u32 + 1;
+        Ok(self.order.remove(&place).then_some(rank))
+    }
+
+    /// Returns the ticket's new rank.
+    pub fn put_back(&mut self, number: u32, order_key: i64) -> Result<u32> {
+        self.ticket_mut(number)?.order_key = order_key;
+        self.order.insert(Place { order_key, number });
+        Ok(self.order.rank(&Place { order_key, number }) as u32 + 1)
+    }
+
+    pub fn clear(&mut self) {
+        self.order = indexset::BTreeSet::new();
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.order.len()
+    }
+
+    pub fn waiting_after(&self, rank: u32) -> impl Iterator<Item = u32> {
+        (rank as usize..self.order.len()).filter_map(|index| Some(self.order.get_index(index)?.number))
+    }
+
+    pub fn standing(&self, number: u32) -> Standing {
+        let (Some(ticket), Some(header)) = (self.ticket(number), &self.header) else {
+            return Standing::default();
+        };
+        let status = match ticket.status {
+            Status::Waiting if header.has_dropped(number) => Status::Missed,
+            Status::Waiting => {
+                let rank = self.order.rank(&Place { order_key: ticket.order_key, number }) as u32 + 1;
+                return header.standing(number, rank, ticket.boosts, ticket.joined_at_ms);
+            }
+            settled => settled,
+        };
+        Standing { status, number: Some(number), rank: None, eta_s: None, boosts: ticket.boosts }
+    }
+}
+
+impl Header {
+    /// Whether an end or a clearing came after this ticket, which has then missed unless it was settled.
+    pub fn has_dropped(&self, number: u32) -> bool {
+        self.life.status == campaign::Status::Ended || number <= self.progress.cleared_through
+    }
+}
+
+impl View for Line {
+    type Shown = Standing;
+
+    fn seq(&self) -> i64 {
+        self.seq
+    }
+
+    fn show(&self, viewer: Viewer) -> Standing {
+        self.number_of(viewer).map(|number| self.standing(number)).unwrap_or_default()
+    }
+
+    fn rank(shown: &Standing) -> u32 {
+        shown.rank.unwrap_or(UNRANKED)
+    }
+
+    fn write_state(&self, shown: &Standing, out: &mut Vec<u8>) {
+        write_json(out, shown);
+    }
+}

@@ -1,0 +1,154 @@
+//! Keeps a queue's line current, and tells the sweep which ranks each fact touched.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use serde_json::json;
+
+use super::{
+    board,
+    facts::{Fact, Header},
+    line::{BOARD_ROWS, Line, Ticket},
+    presence::Presence,
+    standing::{Masked, Status},
+};
+use crate::{
+    campaign::{self, Campaign, Spec},
+    engine::{Engine, Entry},
+    feed::Mirror,
+    ledger::{Session, from_word, params},
+    protocol::frame::to_json,
+    push::{Audience, Changes, Shared, UNRANKED, Viewer},
+};
+
+pub struct QueueMirror {
+    campaign: Arc<Campaign>,
+    pub tickets: Arc<Audience<Line>>,
+    pub board: Arc<Audience<Shared>>,
+    presence: Arc<Presence>,
+}
+
+type TicketRow = (i64, String, String, String, i64, i64, i64, i64);
+
+impl QueueMirror {
+    pub fn new(engine: &'static Engine, campaign: Arc<Campaign>) -> Self {
+        let tickets = Audience::new(&format!("ticket:{}", campaign.id), Line::default());
+        let board = Audience::new(&format!("board:{}", campaign.id), Shared::default());
+        let presence = Arc::new(Presence::new(engine, campaign.clone(), tickets.clone()));
+        Self { campaign, tickets, board, presence }
+    }
+
+    pub fn note_poll(&self, viewer: Viewer) {
+        self.presence.note_poll(viewer);
+    }
+
+    fn after_change(&self) {
+        let line = self.tickets.view();
+        self.board.set(line.seq, board::encode(&line));
+        self.presence.follow(line.header.as_ref());
+    }
+}
+
+#[async_trait]
+impl Mirror for QueueMirror {
+    async fn load(&self, snapshot: &mut Session) -> Result<()> {
+        let (seq, header) = Header::read(snapshot, self.campaign.number).await?;
+        let (mut loaded, mut winners) =
+            (Line::with_capacity(header.progress.last_number as usize), Vec::new());
+        let sql = "SELECT number, user_id, name, status, order_key, boosts, joined_at_ms, win_number FROM tickets \
+                   WHERE campaign = ? ORDER BY number";
+        let add = |(number, user, name, status, order_key, boosts, joined_at_ms, win_number): TicketRow| {
+            let (number, boosts) = (number as u32, boosts as u16);
+            let status = match from_word(&status)? {
+                Status::Waiting if header.has_dropped(number) => Status::Missed,
+                status => status,
+            };
+            if status == Status::Won && header.progress.won - win_number < BOARD_ROWS as i64 {
+                winners.push((-win_number, number));
+            }
+            let (owner, name) = (Viewer::of(&user), Masked::of(&name));
+            loaded.add(number, Ticket { owner, order_key, joined_at_ms, name, boosts, status })
+        };
+        snapshot.each(sql, params![self.campaign.number], add).await?;
+        winners.sort();
+        (loaded.seq, loaded.header) = (seq, Some(header));
+        loaded.winners = winners.into_iter().map(|(_, number)| number).collect();
+
+        self.tickets.change(|line, changes| {
+            *line = loaded;
+            changes.touch_everyone();
+        });
+        self.after_change();
+        Ok(())
+    }
+
+    fn apply(&self, entry: &Entry) -> Result<()> {
+        let facts = entry.facts()?;
+        self.tickets.change(|line, changes| {
+            line.seq = entry.seq;
+            facts.into_iter().try_for_each(|fact| apply_fact(line, changes, fact, entry.at_ms))
+        })?;
+        self.after_change();
+        Ok(())
+    }
+
+    fn is_watched(&self) -> bool {
+        self.tickets.is_watched() || self.board.is_watched()
+    }
+}
+
+fn apply_fact(line: &mut Line, changes: &mut Changes, fact: Fact, at_ms: i64) -> Result<()> {
+    match fact {
+        Fact::Joined { number, user, name, order_key, .. } => {
+            let (owner, name, status) = (Viewer::of(user), Masked::of(name), Status::Waiting);
+            line.add(number, Ticket { owner, order_key, joined_at_ms: at_ms, name, boosts: 0, status })?;
+            changes.touch(UNRANKED..=UNRANKED);
+        }
+        Fact::Boosted(boost) => {
+            shift(line, changes, boost.number, boost.order_key)?;
+            let ticket = line.ticket_mut(boost.number)?;
+            ticket.boosts = boost.boosts;
+            let (by, from_rank, to_rank) = (Masked::of(boost.helper_name), boost.from_rank, boost.to_rank);
+            let event = json!({"type": "boosted", "by": by, "from_rank": from_rank, "to_rank": to_rank});
+            changes.tell(ticket.owner, to_json(&event));
+        }
+        Fact::Moved { number, order_key } => shift(line, changes, number, order_key)?,
+        Fact::Settled { number, status, .. } => {
+            changes.touch(line.take_out(number)?.unwrap_or(UNRANKED)..=UNRANKED);
+            line.ticket_mut(number)?.status = status;
+            if status == Status::Won {
+                line.winners.push_front(number);
+                line.winners.truncate(BOARD_ROWS);
+                // The estimates of those who were passed over change too.
+                changes.touch_everyone();
+            }
+        }
+        Fact::Campaign(fact) => {
+            if let (campaign::Fact::Configured { spec, .. }, Some(Header { terms, .. })) =
+                (fact, &mut line.header)
+            {
+                *terms = serde_json::from_str::<Spec>(&spec)?.terms(terms.max_wins);
+            }
+            changes.touch_everyone();
+        }
+        Fact::Progressed(life, progress) => {
+            let header = line.header.as_mut().context("the mirror is not loaded")?;
+            let was_cleared = progress.cleared_through != header.progress.cleared_through;
+            (header.life, header.progress) = (life, progress);
+            if was_cleared || life.status == campaign::Status::Ended {
+                line.clear();
+                changes.touch_everyone();
+            }
+        }
+        Fact::Ordered { .. } | Fact::Keyed { .. } => {}
+    }
+    Ok(())
+}
+
+fn shift(line: &mut Line, changes: &mut Changes, number: u32, order_key: i64) -> Result<()> {
+    let from_rank = line.take_out(number)?.with_context(|| format!("ticket {number} is not in line"))?;
+    let to_rank = line.put_back(number, order_key)?;
+    changes.touch(from_rank.min(to_rank)..=from_rank.max(to_rank));
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! Queue for a free order (排队免单).
+
+mod board;
+mod boosting;
+mod entry;
+mod facts;
+mod invite;
+mod line;
+mod mirror;
+mod orders;
+mod presence;
+mod restore;
+mod scripts;
+mod staff;
+mod standing;
+mod store;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::{
+    batch::Batcher,
+    campaign::{self, Campaign, Campaigns, Host, Kind},
+    digest::Signer,
+    edge::{Access, Caller, Table, TopicRequest},
+    engine::{Activity, Engine, Entry, Loader, Script},
+    feed::Feed,
+    ledger::Session,
+    protocol::{Id, Result, UserId},
+    push::{Topic, Viewer},
+};
+use invite::Invites;
+use mirror::QueueMirror;
+
+pub struct Queues {
+    engine: &'static Engine,
+    feed: &'static Feed,
+    campaigns: &'static Campaigns,
+    invites: Invites,
+    /// Keyed by id, so that a join takes its place in line before anything is looked up.
+    joins: Batcher<Id, entry::Joiner, Result<entry::Ticket>>,
+    leaves: Batcher<i64, UserId, ()>,
+    boosts: Batcher<i64, boosting::Helper, Result<boosting::Moved>>,
+}
+
+impl Queues {
+    pub async fn new(
+        engine: &'static Engine,
+        feed: &'static Feed,
+        campaigns: &'static Campaigns,
+    ) -> anyhow::Result<Self> {
+        let invites = Invites(Signer::open(engine.ledger, "invite_key").await?);
+        let (joins, leaves, boosts) = Default::default();
+        Ok(Self { engine, feed, campaigns, invites, joins, leaves, boosts })
+    }
+
+    pub fn register(&'static self, table: &mut Table) {
+        self.register_entry(table);
+        self.register_boosting(table);
+        self.register_staff(table);
+        table.topic("ticket", Access::Shopper, move |caller: Caller, request: TopicRequest| async move {
+            let mirror = self.mirror(self.campaigns.find(&request.subject()?).await?).await?;
+            let viewer = Viewer::of(&caller.user);
+            mirror.note_poll(viewer);
+            Ok(mirror.tickets.seen_by(viewer))
+        });
+    }
+
+    async fn mirror(&self, campaign: Arc<Campaign>) -> Result<Arc<QueueMirror>> {
+        let (engine, mirrored) = (self.engine, campaign.clone());
+        self.feed.open(&campaign.entity, move || QueueMirror::new(engine, mirrored)).await
+    }
+}
+
+#[async_trait]
+impl Host for Queues {
+    fn runs(&self) -> Kind {
+        Kind::Queue
+    }
+
+    fn keys(&self, number: i64, series: Option<&str>) -> Vec<String> {
+        scripts::keys(number, series)
+    }
+
+    fn control_script(&self) -> &'static Script {
+        &scripts::CONTROL
+    }
+
+    async fn board(&'static self, campaign: Arc<Campaign>) -> Result<Box<dyn Topic>> {
+        Ok(self.mirror(campaign).await?.board.seen_by_anyone())
+    }
+}
+
+#[async_trait]
+impl Activity for Queues {
+    fn kind(&self) -> &'static str {
+        "queue"
+    }
+
+    async fn apply(&self, transaction: &mut Session, entries: &[&Entry]) -> anyhow::Result<()> {
+        store::apply(transaction, entries).await
+    }
+
+    async fn restore(&self, loader: &mut Loader) -> anyhow::Result<()> {
+        self.restore_partition(loader).await
+    }
+
+    async fn meet_deadline(&self, entity: &str) -> Result<()> {
+        let campaign = self.campaigns.numbered(campaign::number_in(entity)?).await?;
+        self.campaigns.call::<bool>(&scripts::DEADLINE, &campaign, &()).await.map(drop)
+    }
+
+    async fn is_live(&self, entity: &str) -> anyhow::Result<bool> {
+        self.campaigns.is_live(campaign::number_in(entity)?).await
+    }
+}

@@ -1,0 +1,103 @@
+//! Puts the server together.
+
+use std::net::SocketAddr;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::net::TcpListener;
+
+use crate::{
+    campaign::Campaigns,
+    edge::{self, Access, Edge, Table, Tokens},
+    engine::{Engine, Parked, PrivateRedis, RedisAddress},
+    events::Events,
+    feed::Feed,
+    forever,
+    ledger::Ledger,
+    protocol::{Nothing, Text},
+    queue::Queues,
+    series::AllSeries,
+    settings::{Settings, made_folder, secrets},
+    store::{self, Boards, Running},
+};
+
+pub struct Server {
+    listener: TcpListener,
+    edge: &'static Edge,
+    engine: &'static Engine,
+    private_redis: Option<PrivateRedis>,
+}
+
+impl Server {
+    pub async fn start(settings: Settings) -> Result<Self> {
+        let secret = secrets::find_or_make(&settings.data_dir)?;
+        let tokens = Tokens::new(&secret, secrets::for_shoppers()?.as_ref())?;
+        let (redis, private_redis) = match &settings.redis_url {
+            Some(url) => (RedisAddress::Url(url.clone()), None),
+            None => {
+                let redis = PrivateRedis::start(made_folder(&settings.data_dir)?).await?;
+                (redis.address(), Some(redis))
+            }
+        };
+        let listener = edge::bind(settings.listen)?;
+        let ledger = forever(Ledger::open(&settings.database_url()?).await?);
+        let engine = forever(Engine::open(ledger, redis, settings.partitions).await?);
+        let (feed, events) = (forever(Feed::start(engine)), Events::start(engine).await?);
+
+        let campaigns = forever(Campaigns::new(engine));
+        let queues = forever(Queues::new(engine, feed, campaigns).await?);
+        let series = forever(AllSeries { engine, campaigns });
+        let boards = forever(Boards::new(ledger, secret));
+        let table = Table::new(|table| {
+            register_parking(engine, table);
+            events.register(table);
+            campaigns.register(table);
+            queues.register(table);
+            series.register(table);
+            boards.register(table);
+            store::register_names(ledger, table);
+            Running::start(ledger, events).register(table);
+        });
+        let edge = forever(Edge::new(table, tokens, settings.limits, || engine.can_take_writes()));
+
+        boards.guard(edge, events).await?;
+        campaigns.set_hosts(vec![queues]);
+        engine.start(vec![queues]);
+        engine.spawn(series.open_forever());
+        Ok(Self { listener, edge, engine, private_redis })
+    }
+
+    pub fn address(&self) -> Result<SocketAddr> {
+        Ok(self.listener.local_addr()?)
+    }
+
+    pub async fn serve(self, stop: impl Future<Output = ()>) {
+        self.edge.serve(self.listener, stop).await;
+        self.engine.stop().await;
+        self.engine.ledger.close().await;
+        if let Some(redis) = self.private_redis {
+            redis.stop().await;
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ParkedList {
+    items: Vec<Parked>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Retry {
+    entity: Text<1, 128>,
+}
+
+fn register_parking(engine: &'static Engine, table: &mut Table) {
+    table.operation("parked.list", Access::Admin, move |_, Nothing {}| async move {
+        Ok(ParkedList { items: engine.parked().await? })
+    });
+    table.operation("parked.retry", Access::Admin, move |_, Retry { entity }| async move {
+        engine.unpark(&entity).await.map(|()| Nothing {})
+    });
+}

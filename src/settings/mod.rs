@@ -1,0 +1,90 @@
+//! The server's settings. Each flag is also a variable and a key in a TOML file.
+
+mod layers;
+pub mod secrets;
+
+use std::{
+    fs::{self, DirBuilder},
+    net::SocketAddr,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use clap::{ValueEnum, value_parser};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{Layer, filter::Targets, layer::SubscriberExt};
+
+pub use layers::{with_file, with_variables};
+
+use crate::edge::Limits;
+
+pub const DEFAULT_DATA_DIR: &str = "./rallycast-data";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// A TOML file of settings, such as `redis_url = "redis://…"`
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The address to serve WebSocket and HTTP on
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
+    pub listen: SocketAddr,
+    /// Holds the secret, the SQLite ledger and the private Redis's socket
+    #[arg(long, value_name = "FOLDER", default_value = DEFAULT_DATA_DIR)]
+    pub data_dir: PathBuf,
+    /// redis://… or redis-cluster://…; without it, the server runs a private Redis
+    #[arg(long, value_name = "URL")]
+    pub redis_url: Option<String>,
+    /// sqlite://…, postgres://… or mysql://…; without it, SQLite in the data folder
+    #[arg(long, value_name = "URL")]
+    database_url: Option<String>,
+    /// How many partitions a new ledger gets: 16 unless given
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub partitions: Option<u16>,
+    /// How logs are written to standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+    /// error, warn, info, debug or trace
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+impl Settings {
+    pub fn database_url(&self) -> Result<String> {
+        if let Some(url) = &self.database_url {
+            return Ok(url.clone());
+        }
+        let file = fs::canonicalize(made_folder(&self.data_dir)?)?.join("ledger.sqlite");
+        let file = file.to_str().context("the data folder's path is not UTF-8")?;
+        let parts: Vec<_> =
+            file.split('/').map(|part| utf8_percent_encode(part, NON_ALPHANUMERIC).to_string()).collect();
+        Ok(format!("sqlite://{}", parts.join("/")))
+    }
+
+    /// Only our own lines are logged: a library's may quote a frame, and so a token.
+    pub fn start_logging(&self) -> Result<()> {
+        let lines =
+            tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false).with_target(false);
+        let lines = match self.log_format {
+            LogFormat::Text => lines.boxed(),
+            LogFormat::Json => lines.json().boxed(),
+        };
+        let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), self.log_level);
+        Ok(tracing::subscriber::set_global_default(tracing_subscriber::registry().with(lines).with(ours))?)
+    }
+}
+
+/// Makes a folder, for this user alone, unless it is there.
+pub fn made_folder(path: &Path) -> Result<&Path> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    made.map(|()| path).with_context(|| format!("cannot make the folder {}", path.display()))
+}
