@@ -1,5 +1,7 @@
 //! What a workload measured, and how figures are printed.
 
+use std::fmt;
+
 /// A figure's name and unit. Each workload declares its own.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Metric {
@@ -33,6 +35,36 @@ impl Figures {
 
     pub fn iter(&self) -> impl Iterator<Item = (Metric, f64)> {
         self.0.iter().copied()
+    }
+}
+
+/// A target for a figure.
+#[derive(Clone, Copy)]
+pub enum Bound {
+    AtMost(f64),
+    AtLeast(f64),
+}
+
+impl Bound {
+    pub fn better(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::AtMost(_) => a.min(b),
+            Self::AtLeast(_) => a.max(b),
+        }
+    }
+
+    pub fn verdict(self, value: f64) -> &'static str {
+        let (Self::AtMost(limit) | Self::AtLeast(limit)) = self;
+        if self.better(value, limit) == value { "met" } else { "missed" }
+    }
+}
+
+impl fmt::Display for Bound {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::AtMost(limit) => write!(formatter, "at most {limit}"),
+            Self::AtLeast(limit) => write!(formatter, "at least {limit}"),
+        }
     }
 }
 

@@ -1,12 +1,16 @@
 //! Load generator for any server that speaks Rallycast's protocol v1. Linux only.
 
+mod arguments;
 mod bare;
 mod check;
 mod client;
 mod clock;
 mod compare;
 mod figures;
+mod launch;
+mod measure;
 mod progress;
+mod random;
 mod usage;
 mod wire;
 mod workload;
@@ -36,6 +40,8 @@ enum Command {
     },
     /// Start Rallycast, the peer and the bare sweep in turn, and compare them
     Compare(compare::Comparison),
+    /// Start Rallycast alone, and measure it against its targets
+    Measure(measure::Measurement),
 }
 
 #[derive(Args)]
@@ -76,12 +82,13 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<()> {
-    // The servers that `compare` starts inherit the higher limit.
+    // The servers that `compare` and `measure` start inherit the higher limit.
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
     match command {
         Command::Run(run) => run.run(),
         Command::Bare { listen } => bare::serve(listen),
         Command::Compare(comparison) => comparison.run(),
+        Command::Measure(measurement) => measurement.run(),
     }
 }

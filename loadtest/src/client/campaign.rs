@@ -1,23 +1,16 @@
 //! A fresh queue campaign, and the steps that workloads share to set one up.
 
-use std::thread::sleep;
-use std::time::{Duration, Instant};
-
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::reply::Refusal;
-use super::target::user_id;
-use super::{Crowd, Target, rank_in};
+use super::{Crowd, Target, rank_in, user_id};
 use crate::check::{JoinOrder, ensure_rank};
-use crate::clock::now_us;
 use crate::progress::Progress;
+use crate::random;
 
 /// More than any run releases, so that nobody misses out.
 const QUOTA: u64 = 100_000_000;
 const FILLING_SOCKETS: usize = 8;
-const WARM_UP_TIMEOUT: Duration = Duration::from_secs(60);
-const WARM_UP_PAUSE: Duration = Duration::from_millis(250);
 
 /// A shopper's place in the queue before anything has moved.
 #[derive(Clone, Copy)]
@@ -32,15 +25,42 @@ pub struct Campaign<'a> {
 }
 
 impl<'a> Campaign<'a> {
+    /// An open campaign that releases by hand.
     pub fn create(target: &'a Target) -> Result<Self> {
+        Self::create_with(target, json!({"queue": {"boost": {"seconds": 300}}}))
+    }
+
+    /// `spec` holds fields of `campaign.create`. Unless it says otherwise, release is by hand and the
+    /// quota is never reached.
+    pub fn create_with(target: &'a Target, mut spec: Value) -> Result<Self> {
         // New on a server that has been loaded before, yet short, since every push carries it.
-        let campaign = Self { target, id: format!("{:08x}", (now_us() / 1000) as u32) };
-        let request = json!({
-            "op": "campaign.create", "campaign": campaign.id, "title": "Load test",
-            "queue": {"quota": QUOTA, "release": {"mode": "manual"}, "boost": {"seconds": 300}},
-        });
-        campaign.admins(1).and_then(|mut admin| admin.call(&request)).context("creating the campaign")?;
+        let campaign = Self { target, id: random::hex::<4>()? };
+        spec["title"] = "Load test".into();
+        for (field, default) in [("quota", json!(QUOTA)), ("release", json!({"mode": "manual"}))] {
+            if spec["queue"][field].is_null() {
+                spec["queue"][field] = default;
+            }
+        }
+        campaign.call("campaign.create", spec)?;
         Ok(campaign)
+    }
+
+    /// One operation on this campaign, from an admin's socket of its own.
+    pub fn call(&self, op: &str, fields: Value) -> Result<Value> {
+        let result =
+            self.admins(1).and_then(|mut admin| admin.call_until_available(&self.request(op, fields)));
+        result.with_context(|| format!("calling {op}"))
+    }
+
+    pub fn request(&self, op: &str, mut fields: Value) -> Value {
+        fields["op"] = op.into();
+        fields["campaign"] = self.id.as_str().into();
+        fields
+    }
+
+    /// `kind` is `ticket` or `board`.
+    pub fn topic(&self, kind: &str) -> String {
+        format!("{kind}:{}", self.id)
     }
 
     pub fn admins(&self, sockets: usize) -> Result<Crowd> {
@@ -48,25 +68,25 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn join_request(&self) -> Value {
-        json!({"op": "queue.join", "campaign": self.id})
+        self.request("queue.join", json!({}))
+    }
+
+    pub fn join_request_as(&self, shopper: usize) -> Value {
+        self.request("queue.join", json!({"as": user_id(shopper)}))
     }
 
     pub fn release_request(&self, key: usize) -> Value {
-        json!({"op": "queue.release", "campaign": self.id, "count": 1, "key": format!("release-{key}")})
+        self.request("queue.release", json!({"count": 1, "key": format!("release-{key}")}))
     }
 
     fn sub_request(&self) -> Value {
-        json!({"op": "sub", "topic": format!("ticket:{}", self.id)})
+        json!({"op": "sub", "topic": self.topic("ticket")})
     }
 
     /// Joins for shoppers `0..count`, as a merchant's backend would. The tickets come back in rank order.
     pub fn fill(&self, count: usize) -> Result<Vec<Ticket>> {
         let mut order = JoinOrder::new(count);
-        let join_as = |shopper| {
-            let mut request = self.join_request();
-            request["as"] = user_id(shopper).into();
-            request
-        };
+        let join_as = |shopper| self.join_request_as(shopper);
         let progress = Progress::new("filling the queue", count);
         self.admins(FILLING_SOCKETS)?
             .ask(count, &progress, join_as, |shopper, ticket| order.record(shopper, rank_in(&ticket)?))
@@ -78,14 +98,7 @@ impl<'a> Campaign<'a> {
     /// the queue with its last, so keep the returned socket open.
     pub fn warm_up(&self) -> Result<Crowd> {
         let mut watcher = Crowd::connect(self.target, &self.target.shopper_tokens([0]), &Progress::hidden())?;
-        let began = Instant::now();
-        while let Err(error) = watcher.call(&self.sub_request()) {
-            if !error.downcast_ref().is_some_and(Refusal::is_unavailable) || began.elapsed() > WARM_UP_TIMEOUT
-            {
-                return Err(error.context("subscribing the first watcher"));
-            }
-            sleep(WARM_UP_PAUSE);
-        }
+        watcher.call_until_available(&self.sub_request()).context("subscribing the first watcher")?;
         Ok(watcher)
     }
 

@@ -1,6 +1,7 @@
 //! Many signed-in sockets, read by one thread.
 
 use std::net::TcpStream;
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -8,6 +9,7 @@ use nix::libc::linger;
 use nix::sys::socket::{setsockopt, sockopt};
 use serde_json::{Value, json};
 
+use super::reply::Refusal;
 use super::{Reply, Target};
 use crate::progress::Progress;
 use crate::wire::{Buffers, Incoming, Outbox, Poller, Side, Socket};
@@ -17,6 +19,7 @@ const OPENING_AT_ONCE: usize = 128;
 /// The most that the protocol lets a socket have in flight.
 const PIPELINE_DEPTH: usize = 64;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const WAIT_MS: u16 = 100;
 
 const AUTH_ID: usize = 0;
@@ -122,6 +125,19 @@ impl Crowd {
         };
         self.ask(1, &Progress::hidden(), |_| request.clone(), keep)?;
         Ok(result)
+    }
+
+    /// As `call`, but repeats the request while the answer is `unavailable`.
+    pub fn call_until_available(&mut self, request: &Value) -> Result<Value> {
+        let began = Instant::now();
+        loop {
+            let result = self.call(request);
+            let refusal = result.as_ref().err().and_then(|error| error.downcast_ref());
+            if !refusal.is_some_and(Refusal::is_unavailable) || began.elapsed() > REPLY_TIMEOUT {
+                return result;
+            }
+            sleep(RETRY_PAUSE);
+        }
     }
 
     /// Sends a request on the first socket; `poll` brings the reply.

@@ -5,9 +5,11 @@ mod crowd;
 mod reply;
 mod target;
 mod token;
+mod watcher;
 
 pub use campaign::{Campaign, Ticket};
 pub use crowd::Crowd;
 pub use reply::{Reply, rank_in};
-pub use target::Target;
+pub use target::{Target, user_id};
 pub use token::unverified_user;
+pub use watcher::Watcher;

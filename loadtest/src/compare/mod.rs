@@ -1,18 +1,19 @@
 //! Runs the servers side by side: each fresh for every workload and round, taking turns on one core.
 
-mod cores;
-mod process;
 mod results;
 mod server;
 mod targets;
 
-use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
+use std::path::PathBuf;
 
-use crate::workload::{Sizes, Workload, at_least};
-use cores::Cores;
+use anyhow::{Context, Result};
+use clap::Args;
+
+use crate::arguments::{at_least, or_all};
+use crate::launch::{Cores, Launcher};
+use crate::workload::{Sizes, Workload};
 use results::Results;
-use server::{Programs, Server};
+use server::Server;
 
 #[derive(Args)]
 pub struct Comparison {
@@ -24,8 +25,11 @@ pub struct Comparison {
     /// Servers to run, separated by commas [default: all]
     #[arg(long, value_delimiter = ',')]
     servers: Vec<Server>,
+    /// Bun, which runs the peer
+    #[arg(long, env = "LOADTEST_BUN", default_value = "bun")]
+    bun: PathBuf,
     #[command(flatten)]
-    programs: Programs,
+    launcher: Launcher,
     #[command(flatten)]
     sizes: Sizes,
 }
@@ -39,12 +43,11 @@ impl Comparison {
             for round in 1..=self.rounds {
                 for &server in servers.iter().filter(|server| server.takes_part_in(workload)) {
                     eprintln!("{}, round {round} of {}: {}", workload.name(), self.rounds, server.title());
-                    let running = cores.on_server_core(|| server.start(&self.programs))?;
-                    let figures = workload
-                        .run(&running.target, &self.sizes)
-                        .inspect_err(|_| running.print_log_tail())
-                        .context(server.title())?;
-                    results.add(workload, server, &figures);
+                    let figures = self.launcher.on_fresh_site(&cores, |site| {
+                        let node = server.start(site, &self.bun).context("it did not start")?;
+                        workload.run(&node.target, &self.sizes)
+                    });
+                    results.add(workload, server, &figures.context(server.title())?);
                 }
             }
         }
@@ -53,8 +56,4 @@ impl Comparison {
         print!("{}", targets::table(&results).unwrap_or_default());
         Ok(())
     }
-}
-
-fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
-    if chosen.is_empty() { T::value_variants() } else { chosen }
 }

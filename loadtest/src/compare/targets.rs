@@ -2,14 +2,8 @@
 
 use super::results::Results;
 use super::server::Server;
-use crate::figures::{Metric, markdown_table};
+use crate::figures::{Bound, Metric, markdown_table};
 use crate::workload::{Workload, ranks, rush, storm};
-
-#[derive(Clone, Copy)]
-enum Bound {
-    AtMost(f64),
-    AtLeast(f64),
-}
 
 /// Rallycast's median is divided by the best median among `servers`.
 struct Baseline {
@@ -45,20 +39,15 @@ fn row(
     baseline: &Option<Baseline>,
 ) -> Option<Vec<String>> {
     let median = |&server: &Server| results.median(workload, metric, server);
-    let (words, limit, better): (_, _, fn(f64, f64) -> f64) = match bound {
-        Bound::AtMost(limit) => ("at most", limit, f64::min),
-        Bound::AtLeast(limit) => ("at least", limit, f64::max),
-    };
     let own = median(&Server::Rallycast)?;
     let (value, target, measured) = match baseline {
-        None => (own, format!("{words} {limit} {}", metric.unit), metric.format(own)),
+        None => (own, format!("{bound} {}", metric.unit), metric.format(own)),
         Some(Baseline { name, servers }) => {
-            let ratio = own / servers.iter().map(median).reduce(|a, b| Some(better(a?, b?)))??;
-            (ratio, format!("{words} {limit} of {name}"), format!("{ratio:.3}"))
+            let ratio = own / servers.iter().map(median).reduce(|a, b| Some(bound.better(a?, b?)))??;
+            (ratio, format!("{bound} of {name}"), format!("{ratio:.3}"))
         }
     };
-    let result = if better(value, limit) == value { "met" } else { "missed" };
-    Some(vec![workload.name(), metric.name.into(), target, measured, result.into()])
+    Some(vec![workload.name(), metric.name.into(), target, measured, bound.verdict(value).into()])
 }
 
 #[cfg(test)]

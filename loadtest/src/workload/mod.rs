@@ -5,9 +5,9 @@ pub mod rush;
 pub mod storm;
 
 use anyhow::{Context, Result};
-use clap::builder::RangedU64ValueParser;
 use clap::{Args, ValueEnum};
 
+use crate::arguments::{at_least, name_of};
 use crate::client::Target;
 use crate::figures::Figures;
 
@@ -48,13 +48,9 @@ pub struct Sizes {
     duration_s: usize,
 }
 
-pub fn at_least(minimum: u64) -> RangedU64ValueParser<usize> {
-    (minimum..=u64::from(u32::MAX)).into()
-}
-
 impl Workload {
     pub fn name(self) -> String {
-        self.to_possible_value().expect("no workload is hidden").get_name().to_owned()
+        name_of(&self)
     }
 
     pub fn run(self, target: &Target, sizes: &Sizes) -> Result<Figures> {

@@ -16,7 +16,9 @@ impl Cores {
     pub fn claim() -> Result<Self> {
         let allowed = sched_getaffinity(THIS_THREAD)?;
         let cores: Vec<_> = (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true)).collect();
-        let [server, .., generator] = cores[..] else { bail!("a comparison needs two cores") };
+        let [server, .., generator] = cores[..] else {
+            bail!("two cores are needed: one for the server, one for the generator")
+        };
         Ok(Self { server, generator })
     }
 

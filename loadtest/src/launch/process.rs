@@ -36,6 +36,11 @@ impl Process {
         self.0.id()
     }
 
+    pub fn kill(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+
     fn is_running(&mut self) -> bool {
         matches!(self.0.try_wait(), Ok(None))
     }
@@ -51,7 +56,6 @@ impl Drop for Process {
         while self.is_running() && began.elapsed() < STOP_TIMEOUT {
             sleep(POLL_INTERVAL);
         }
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        self.kill();
     }
 }

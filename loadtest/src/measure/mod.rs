@@ -1,0 +1,61 @@
+//! Measurements of Rallycast alone. Each workload starts the servers that it needs and has its own targets.
+
+mod bystander;
+mod deadline;
+mod neighbours;
+mod report;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use crate::arguments::{name_of, or_all};
+use crate::launch::{Cores, Launcher, Site};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Workload {
+    /// How late a watcher sees a lone deadline
+    Deadline,
+    /// How long another campaign's joins take while a long queue is cleared, ended or released
+    Neighbours,
+}
+
+#[derive(Args)]
+pub struct Measurement {
+    /// Workloads to run [default: all]
+    workloads: Vec<Workload>,
+    #[command(flatten)]
+    launcher: Launcher,
+    #[command(flatten)]
+    deadline: deadline::Options,
+    #[command(flatten)]
+    neighbours: neighbours::Options,
+}
+
+/// Where a workload gets its servers.
+struct Lab<'a> {
+    launcher: &'a Launcher,
+    cores: Cores,
+}
+
+impl Measurement {
+    pub fn run(&self) -> Result<()> {
+        let lab = Lab { launcher: &self.launcher, cores: Cores::claim()? };
+        for workload in or_all(&self.workloads) {
+            let report = match workload {
+                Workload::Deadline => deadline::run(&lab, &self.deadline),
+                Workload::Neighbours => neighbours::run(&lab, &self.neighbours),
+            };
+            let name = name_of(workload);
+            println!("{}", report.with_context(|| format!("{name} failed"))?.table(&name));
+        }
+        Ok(())
+    }
+}
+
+impl Lab<'_> {
+    /// Runs one case on a fresh site.
+    fn run_case<T>(&self, case: &str, run: impl FnOnce(&mut Site) -> Result<T>) -> Result<T> {
+        eprintln!("{case}");
+        self.launcher.on_fresh_site(&self.cores, run).with_context(|| case.to_owned())
+    }
+}
