@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::queue::campaign;
-use crate::support::{Queue, Site, Watch, assert_has, merged, on_every_database, token};
+use crate::support::{Queue, Series, Site, Watch, assert_has, merged, on_every_database, token};
 
 on_every_database!(
     each_role_is_kept_to_its_own_operations,
@@ -19,10 +19,32 @@ async fn each_role_is_kept_to_its_own_operations(site: Site) {
     let (shopper, board, staff) = (token::shopper("amy"), token::board(&[]), token::staff(&[]));
     let admin = token::admin();
     let not_shoppers = vec![&board, &staff, &admin];
+    let (not_staff, not_admins) = (vec![&shopper, &board], vec![&shopper, &board, &staff]);
+    let spring = |fields| merged(json!({"campaign": "spring"}), fields);
     let cases = [
-        ("campaign.create", campaign("summer", json!({})), &vec![&shopper, &board, &staff]),
-        ("parked.list", json!({}), &vec![&shopper, &board, &staff]),
-        ("queue.release", json!({"campaign": "spring", "count": 1, "key": "k"}), &vec![&shopper, &board]),
+        ("campaign.edit", spring(json!({"changes": {"title": "Mine"}})), &not_admins),
+        ("campaign.list", json!({}), &not_staff),
+        ("campaign.pause", spring(json!({})), &not_admins),
+        ("campaign.resume", spring(json!({})), &not_admins),
+        ("campaign.end", spring(json!({})), &not_admins),
+        ("store.put", json!({"store": "north", "name": "North"}), &not_admins),
+        ("store.list", json!({}), &not_staff),
+        ("series.create", Series::running(json!({})).fields, &not_admins),
+        ("series.edit", json!({"series": "daily", "changes": {}}), &not_admins),
+        ("series.end", json!({"series": "daily"}), &not_admins),
+        ("board.pair", json!({"stores": ["north"], "name": "Till", "key": "k"}), &not_staff),
+        ("board.list", json!({}), &not_staff),
+        ("board.revoke", json!({"board": "screen"}), &not_staff),
+        ("queue.list", spring(json!({})), &not_staff),
+        ("queue.find", spring(json!({"number": 1})), &not_staff),
+        ("queue.move", spring(json!({"number": 2, "to_rank": 1})), &not_staff),
+        ("queue.disqualify", spring(json!({"number": 1})), &not_staff),
+        ("queue.clear", spring(json!({"key": "k"})), &not_staff),
+        ("queue.helpers", spring(json!({})), &not_shoppers),
+        ("invite.get", json!({"invite": invite}), &not_shoppers),
+        ("campaign.create", campaign("summer", json!({})), &not_admins),
+        ("parked.list", json!({}), &not_admins),
+        ("queue.release", json!({"campaign": "spring", "count": 1, "key": "k"}), &not_staff),
         ("queue.join", json!({"campaign": "spring"}), &not_shoppers),
         ("queue.status", json!({"campaign": "spring"}), &not_shoppers),
         ("queue.leave", json!({"campaign": "spring"}), &not_shoppers),
@@ -100,6 +122,8 @@ async fn staff_and_boards_reach_only_their_stores(site: Site) {
         let topic = json!({"topic": format!("board:{id}")});
         let replies = [
             staff.call("queue.release", json!({"campaign": id, "count": 1, "key": "k"})).await,
+            staff.call("campaign.get", json!({"campaign": id})).await,
+            board.call("campaign.get", json!({"campaign": id})).await,
             staff.call("sub", topic.clone()).await,
             board.call("sub", topic.clone()).await,
             board.call("get", topic).await,

@@ -1,9 +1,10 @@
-//! Creating a campaign.
+//! Creating, reading and listing campaigns.
 
 use serde_json::json;
 
-use crate::support::queue::campaign;
-use crate::support::{Queue, Site, assert_has, merged, on_every_database};
+use crate::support::clock::{HOUR_MS, now_ms};
+use crate::support::queue::{campaign, users};
+use crate::support::{Queue, Site, assert_has, merged, on_every_database, token};
 
 on_every_database!(
     a_new_campaign_is_open_and_empty_on_every_node,
@@ -13,6 +14,8 @@ on_every_database!(
     the_largest_rules_are_accepted,
     campaigns_keep_to_themselves,
     an_unknown_campaign_is_not_found_until_it_is_created,
+    a_campaign_reads_back_as_it_was_written,
+    lists_are_newest_first_filtered_and_paged,
 );
 
 async fn a_new_campaign_is_open_and_empty_on_every_node(site: Site) {
@@ -59,7 +62,27 @@ async fn racing_creations_have_one_winner(site: Site) {
 async fn bad_rules_are_refused_by_name(site: Site) {
     let node = site.node().await;
     let admin = node.admin().await;
+    let release = |release| json!({"queue": {"release": release}});
     let cases = [
+        (json!({"stores": []}), "stores"),
+        (json!({"stores": users("s", 1001)}), "stores"),
+        (json!({"goods": [7]}), "goods"),
+        (json!({"rules_text": "a\0b"}), "rules_text"),
+        (json!({"ends_at_ms": now_ms() - 1000}), "ends_at_ms"),
+        (json!({"starts_at_ms": now_ms() + 2 * HOUR_MS, "ends_at_ms": now_ms() + HOUR_MS}), "ends_at_ms"),
+        (json!({"starts_at_ms": u64::MAX}), "starts_at_ms"),
+        (release(json!({"mode": "auto"})), "auto"),
+        (release(json!({"mode": "auto", "min_wait_s": 0})), "auto"),
+        (release(json!({"mode": "at_close"})), "ends_at_ms"),
+        (release(json!({"per_minute": 1})), "per_minute"),
+        (release(json!({"mode": "auto", "per_minute": 0})), "per_minute"),
+        (release(json!({"mode": "auto", "per_minute": 600_001})), "per_minute"),
+        (release(json!({"min_wait_s": 2_592_001})), "min_wait_s"),
+        (release(json!({"min_boosts": 1})), "min_boosts"),
+        (json!({"queue": {"boost": {"places": 1}, "release": {"min_boosts": 11}}}), "min_boosts"),
+        (json!({"queue": {"min_spend_fen": -1}}), "min_spend_fen"),
+        (json!({"queue": {"idle_timeout_s": 0}}), "idle_timeout_s"),
+        (json!({"queue": {"idle_timeout_s": 86_401}}), "idle_timeout_s"),
         (json!({"campaign": ""}), "campaign"),
         (json!({"campaign": "a b"}), "campaign"),
         (json!({"campaign": "{spring}"}), "campaign"),
@@ -132,4 +155,55 @@ async fn an_unknown_campaign_is_not_found_until_it_is_created(site: Site) {
     let ticket = amy.watch("ticket:spring").await;
     queue.join("amy").await.ok();
     ticket.shows(json!({"rank": 1})).await;
+}
+
+async fn a_campaign_reads_back_as_it_was_written(site: Site) {
+    let [a, b] = site.two_nodes().await;
+    let spec = json!({
+        "title": "🧋 免单",
+        "stores": users(&"s".repeat(58), 1000),
+        "rules_text": "一人一杯 🧋\n'No' \"cash\" \\ value?",
+        "goods": ["tea", "Tea"],
+        "starts_at_ms": now_ms() - HOUR_MS,
+        "ends_at_ms": now_ms() + HOUR_MS,
+        "reward": {"kind": "free_order", "up_to_fen": 2500},
+        "queue": {
+            "release": {"mode": "auto", "per_minute": 600_000, "min_wait_s": 2_592_000, "min_boosts": 10},
+            "boost": {"seconds": 60},
+            "min_spend_fen": 1500,
+            "idle_timeout_s": 86_400,
+        },
+    });
+    Queue::create_with(&a, spec.clone()).await;
+    let amy = b.shopper("amy").await;
+    amy.call("campaign.get", json!({"campaign": "spring"}))
+        .await
+        .has(merged(spec, json!({"status": "open"})));
+    amy.call("campaign.get", json!({"campaign": "Spring"})).await.refused("not_found");
+}
+
+async fn lists_are_newest_first_filtered_and_paged(site: Site) {
+    let node = site.node().await;
+    for (id, stores) in [("b", ["north", "south"]), ("d", ["south", "east"]), ("a", ["North", "east"])] {
+        Queue::create_with(&node, json!({"campaign": id, "stores": stores})).await;
+    }
+    Queue::create_named(&node, "c", json!({})).await.op("campaign.pause").await.ok();
+    Queue::existing(&node, "d").await.op("campaign.end").await.ok();
+
+    let (admin, staff) = (node.admin().await, node.login(&token::staff(&["north"])).await);
+    let cases = [
+        (&admin, json!({}), json!(["c", "a", "d", "b"])),
+        (&admin, json!({"status": "open"}), json!(["a", "b"])),
+        (&admin, json!({"status": "ended"}), json!(["d"])),
+        (&admin, json!({"store": "south"}), json!(["c", "d", "b"])),
+        (&admin, json!({"store": "south", "status": "paused"}), json!(["c"])),
+        (&admin, json!({"series": "none"}), json!([])),
+        (&staff, json!({}), json!(["c", "b"])),
+    ];
+    for (client, filter, ids) in cases {
+        assert_eq!(client.list("campaign.list", filter.clone(), "campaign").await, ids, "{filter}");
+    }
+    for limit in [0, 201] {
+        admin.call("campaign.list", json!({"limit": limit})).await.refused_naming("bad_request", "limit");
+    }
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::queue::users;
 use crate::support::relay::Relay;
-use crate::support::{Node, Queue, Site, assert_has, on_every_database, until};
+use crate::support::{Node, Queue, Series, Site, assert_has, on_every_database, until};
 
 on_every_database!(
     nothing_is_said_before_it_is_committed,
@@ -16,6 +16,7 @@ on_every_database!(
     a_lost_journal_or_head_is_noticed,
     a_script_that_died_halfway_forces_a_rebuild,
     the_loss_of_any_one_key_of_a_queue_is_noticed,
+    the_loss_of_any_one_key_of_a_rule_is_noticed,
     nodes_that_race_to_rebuild_agree,
     a_rebuild_whose_loader_died_is_taken_over,
     an_entity_that_the_ledger_rejects_is_parked_until_it_is_retried,
@@ -195,6 +196,33 @@ async fn the_loss_of_any_one_key_of_a_queue_is_noticed(site: Site) {
         site.redis.command(&["DEL", key]).await;
     })
     .await;
+}
+
+async fn the_loss_of_any_one_key_of_a_rule_is_noticed(site: Site) {
+    let node = site.node_with(&ONE_PARTITION).await;
+    let release = json!({"min_wait_s": 1800});
+    let rules =
+        json!({"release": release, "boost": {"seconds": 3600}, "min_spend_fen": 1, "idle_timeout_s": 3600});
+    let changes = json!({"stores": ["north"], "max_wins_per_user": 1, "queue": rules});
+    let series = Series::running(changes).create(&node.admin().await).await;
+    let queue = Queue::existing(&node, &series.campaign("north")).await.patient();
+    let order = |id| json!({"id": id, "amount_fen": 1});
+    queue.join_with("unripe", order("unripe")).await.ok();
+    for user in ["winner", "ripe"] {
+        queue.boost("friend", &queue.join_with(user, order(user)).await.invite()).await.ok();
+    }
+    queue.release(1, "first").await.ok();
+
+    let suffixes =
+        ["deadlines", "series:*:wins", "queue:*:ready", "queue:*:ripening", "queue:*:seen", "*:orders"];
+    for suffix in suffixes {
+        let epoch_before = epoch(&site).await;
+        site.redis.command(&["DEL", &key(&site, suffix).await]).await;
+        queue.join_with("late", order("winner")).await.refused("not_eligible");
+        assert!(epoch(&site).await > epoch_before, "no rebuild after the loss of {suffix}");
+    }
+    queue.release(5, "second").await.has(json!({"released": 1}));
+    queue.has_order(&["unripe"]).await;
 }
 
 async fn rebuilds_after_each(site: &Site, suffixes: &[&str], damage: impl AsyncFn(&str)) {

@@ -1,6 +1,7 @@
 //! Black-box tests: the real binary on real Redis and SQL servers, seen only as a client or an operator sees it.
 //!
-//! They need `redis-server`, `redis-cli`, the PostgreSQL server, and `nginx`.
+//! They need `redis-server`, `redis-cli`, the PostgreSQL and MariaDB servers, and `nginx`.
+//! `TEST_MYSQLD` names another `mysqld`, such as that of MySQL 8.
 //! A failed random run prints its seed, and `TEST_SEED` sets it.
 
 mod simulation;
@@ -8,13 +9,20 @@ mod support;
 
 mod access;
 mod bad_input;
+mod board_tokens;
 mod boosts;
 mod campaigns;
 mod cli;
 mod cluster;
 mod commit_rules;
+mod deadlines;
+mod editing;
+mod entry;
+mod estimates;
+mod eviction;
 mod faults;
 mod http;
+mod invites;
 mod joining;
 mod limits;
 mod logs;
@@ -22,9 +30,14 @@ mod me;
 mod private_redis;
 mod proxy;
 mod random_run;
+mod release_rules;
 mod releases;
+mod schedules;
+mod series;
 mod settings;
 mod slow_readers;
 mod sockets;
+mod staff;
+mod stores;
 mod tokens;
 mod topics;

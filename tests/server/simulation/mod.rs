@@ -2,8 +2,10 @@
 
 mod audience;
 mod model;
+mod rules;
 mod run;
+mod staff;
 
 pub use audience::Audience;
-pub use model::Boost;
+pub use rules::{Boost, Mode};
 pub use run::{Run, seeded_rng};

@@ -91,6 +91,22 @@ impl Client {
         within(&format!("the reply to {op}"), reply).await.ok().map(Reply::new)
     }
 
+    /// One field of every item of a list, read two items a page.
+    pub async fn list(&self, op: &str, fields: Value, field: &str) -> Value {
+        let (mut values, mut fields) = (Vec::new(), merged(fields, json!({"limit": 2})));
+        loop {
+            let page = self.call(op, fields.clone()).await.ok();
+            let items = page["items"].as_array().unwrap();
+            values.extend(items.iter().map(|item| item[field].clone()));
+            if page["next"].is_null() {
+                assert!(items.len() <= 2, "{page}");
+                return values.into();
+            }
+            assert!(items.len() == 2 && page["next"] != fields["after"], "{page}");
+            fields["after"] = page["next"].clone();
+        }
+    }
+
     pub async fn watch(&self, topic: &str) -> Watch {
         Watch::open(self, json!({"topic": topic})).await
     }

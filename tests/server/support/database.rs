@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
-use super::postgres;
+use super::{mysql, postgres};
 
 /// Runs each listed `async fn(Site)` as one test for each database.
 macro_rules! on_every_database {
@@ -21,15 +21,34 @@ macro_rules! on_every_database {
             async fn postgres() {
                 super::$test(Site::new(Dialect::Postgres).await).await;
             }
+
+            #[tokio::test]
+            async fn mysql() {
+                super::$test(Site::new(Dialect::Mysql).await).await;
+            }
         }
     )+};
 }
 pub(crate) use on_every_database;
 
+/// Runs each listed `async fn(Site)` once, for tests that reach no SQL that another test does not.
+macro_rules! on_sqlite {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            #[tokio::test]
+            async fn sqlite() {
+                super::$test($crate::support::Site::on_sqlite().await).await;
+            }
+        }
+    )+};
+}
+pub(crate) use on_sqlite;
+
 #[derive(Clone, Copy)]
 pub enum Dialect {
     Sqlite,
     Postgres,
+    Mysql,
 }
 
 pub struct Database {
@@ -50,26 +69,22 @@ impl Database {
                 let scratch = postgres::Scratch::create().await;
                 Self { url: scratch.url(), _scratch: Some(scratch) }
             }
+            Dialect::Mysql => Self { url: mysql::create_database().await, _scratch: None },
         }
     }
 
     pub async fn execute(&self, sql: &str) {
-        execute(&mut self.connect().await, sql).await;
+        execute(&mut connect(&self.url).await, sql).await;
     }
 
     pub async fn integer(&self, sql: &'static str) -> i64 {
-        sqlx::query_scalar(sql).fetch_one(&mut self.connect().await).await.unwrap()
+        sqlx::query_scalar(sql).fetch_one(&mut connect(&self.url).await).await.unwrap()
     }
 
     pub async fn block_commits(&self) -> CommitBlock {
-        let mut connection = self.connect().await;
+        let mut connection = connect(&self.url).await;
         execute(&mut connection, "BEGIN; UPDATE cursors SET seq = seq").await;
         CommitBlock(connection)
-    }
-
-    async fn connect(&self) -> AnyConnection {
-        sqlx::any::install_default_drivers();
-        AnyConnection::connect(&self.url).await.unwrap()
     }
 }
 
@@ -79,7 +94,12 @@ impl CommitBlock {
     }
 }
 
-async fn execute(connection: &mut AnyConnection, sql: &str) {
+pub async fn connect(url: &str) -> AnyConnection {
+    sqlx::any::install_default_drivers();
+    AnyConnection::connect(url).await.unwrap()
+}
+
+pub async fn execute(connection: &mut AnyConnection, sql: &str) {
     let result = sqlx::raw_sql(AssertSqlSafe(sql)).execute(connection).await;
     result.unwrap_or_else(|error| panic!("{sql}: {error}"));
 }

@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 
 use super::client::Client;
 use super::node::Node;
-use super::reply::{Reply, merged};
+use super::reply::{Reply, assert_has, has, merged};
 use super::token;
 use super::wait::poll;
 
@@ -45,8 +45,14 @@ impl Queue {
     }
 
     pub async fn create_named(node: &Node, id: &str, rules: Value) -> Self {
-        let queue = Self::existing(node, id).await;
-        queue.call("campaign.create", campaign(id, rules)).await.ok();
+        Self::create_with(node, json!({"campaign": id, "queue": rules})).await
+    }
+
+    /// Creates the campaign `spring`, with `changes` over the whole of its spec.
+    pub async fn create_with(node: &Node, changes: Value) -> Self {
+        let spec = merged(campaign("spring", json!({})), changes);
+        let queue = Self::existing(node, spec["campaign"].as_str().unwrap()).await;
+        queue.call("campaign.create", spec).await.ok();
         queue
     }
 
@@ -67,6 +73,10 @@ impl Queue {
 
     pub async fn join(&self, user: &str) -> Reply {
         self.call_as(user, "queue.join", json!({"campaign": self.id})).await
+    }
+
+    pub async fn join_with(&self, user: &str, order: Value) -> Reply {
+        self.call_as(user, "queue.join", json!({"campaign": self.id, "order": order})).await
     }
 
     /// Joins the users one after another, and gives their invites.
@@ -91,7 +101,43 @@ impl Queue {
     }
 
     pub async fn release(&self, count: usize, key: &str) -> Reply {
-        self.call("queue.release", json!({"campaign": self.id, "count": count, "key": key})).await
+        self.op_with("queue.release", json!({"count": count, "key": key})).await
+    }
+
+    pub async fn edit(&self, changes: Value) -> Reply {
+        self.op_with("campaign.edit", json!({"changes": changes})).await
+    }
+
+    pub async fn edit_rules(&self, changes: Value) -> Reply {
+        self.edit(json!({"queue": changes})).await
+    }
+
+    /// Reads a ticket as staff do, which does not count as its owner being seen.
+    pub async fn find(&self, user: &str) -> Reply {
+        self.op_with("queue.find", json!({"user": user})).await
+    }
+
+    /// An operation that takes only the campaign.
+    pub async fn op(&self, op: &str) -> Reply {
+        self.op_with(op, json!({})).await
+    }
+
+    pub async fn op_with(&self, op: &str, fields: Value) -> Reply {
+        self.call(op, merged(fields, json!({"campaign": self.id}))).await
+    }
+
+    /// Waits until the board has the `expected` fields.
+    pub async fn reaches(&self, expected: Value) {
+        if poll(async || has(&self.board().await, &expected).then_some(())).await.is_none() {
+            assert_has(&self.board().await, &expected);
+        }
+    }
+
+    /// Asserts each user's status.
+    pub async fn has_statuses(&self, expected: &[(&str, &str)]) {
+        for (user, status) in expected {
+            assert_eq!(self.status(user).await.ok()["status"], *status, "the status of {user}");
+        }
     }
 
     pub async fn board(&self) -> Value {
@@ -107,7 +153,7 @@ impl Queue {
         assert_eq!(self.board().await["waiting"], users.len());
     }
 
-    async fn call_as(&self, user: &str, op: &str, fields: Value) -> Reply {
+    pub async fn call_as(&self, user: &str, op: &str, fields: Value) -> Reply {
         self.call(op, merged(fields, json!({"as": {"user": user, "name": user}}))).await
     }
 
