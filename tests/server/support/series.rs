@@ -1,6 +1,6 @@
 //! A series whose opening hours lie around the present, whatever the time of day.
 
-use jiff::{SignedDuration, Timestamp, Zoned};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde_json::{Value, json};
 
 use super::client::Client;
@@ -10,7 +10,7 @@ use super::reply::merged;
 pub struct Series {
     /// The fields of `series.create`.
     pub fields: Value,
-    pub opens: Zoned,
+    pub opens: ZonedDateTime,
 }
 
 impl Series {
@@ -43,7 +43,7 @@ impl Series {
         self.campaign_on(&self.opens, store)
     }
 
-    pub fn campaign_on(&self, day: &Zoned, store: &str) -> String {
+    pub fn campaign_on(&self, day: &ZonedDateTime, store: &str) -> String {
         format!("{}-{}-{store}", self.fields["series"].as_str().unwrap(), day.strftime("%Y%m%d"))
     }
 }
