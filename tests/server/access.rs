@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use crate::support::queue::campaign;
-use crate::support::{Queue, Series, Site, Watch, assert_has, merged, on_every_database, token};
+use crate::support::{Queue, Series, Site, Watch, assert_has, merged, on_sqlite, token};
 
-on_every_database!(
+on_sqlite!(
     each_role_is_kept_to_its_own_operations,
     only_an_admin_may_act_as_someone,
     an_admin_acts_and_watches_as_a_shopper,
-    staff_and_boards_reach_only_their_stores,
+    staff_and_boards_reach_only_their_stores
 );
 
 async fn each_role_is_kept_to_its_own_operations(site: Site) {

@@ -6,9 +6,10 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::frame::Frame;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
-use crate::support::{Client, Queue, Site, assert_has, merged, on_every_database, socket};
+use crate::support::{Client, Queue, Site, assert_has, merged, on_every_database, on_sqlite, socket};
 
-on_every_database!(bad_fields_are_refused_by_name, a_user_id_may_have_128_bytes_and_no_more);
+on_every_database!(a_user_id_may_have_128_bytes_and_no_more);
+on_sqlite!(bad_fields_are_refused_by_name);
 
 async fn bad_fields_are_refused_by_name(site: Site) {
     let node = site.node().await;

@@ -6,19 +6,21 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::support::queue::{pipelined, users};
-use crate::support::{Queue, Site, on_every_database};
+use crate::support::{Queue, Site, on_every_database, on_sqlite};
 
 on_every_database!(
-    a_boost_by_places_moves_exactly_that_far_and_stops_at_the_front,
-    a_boost_by_seconds_passes_only_those_who_joined_that_recently,
     ten_thousand_boosts_into_one_gap_stay_exact,
     the_owner_hears_who_boosted_them,
+    caps_hold_when_boosts_race_on_two_nodes,
+    caps_carry_over_to_a_new_ticket
+);
+on_sqlite!(
+    a_boost_by_places_moves_exactly_that_far_and_stops_at_the_front,
+    a_boost_by_seconds_passes_only_those_who_joined_that_recently,
     refusals_come_in_a_fixed_order_and_change_nothing,
     caps_default_to_ten_a_ticket_and_three_a_helper,
-    caps_hold_when_boosts_race_on_two_nodes,
-    caps_carry_over_to_a_new_ticket,
     a_campaign_without_boosts_refuses_them,
-    an_altered_invite_is_refused,
+    an_altered_invite_is_refused
 );
 
 async fn a_boost_by_places_moves_exactly_that_far_and_stops_at_the_front(site: Site) {

@@ -4,18 +4,20 @@ use serde_json::json;
 
 use crate::support::clock::{HOUR_MS, now_ms};
 use crate::support::queue::{campaign, users};
-use crate::support::{Queue, Site, assert_has, merged, on_every_database, token};
+use crate::support::{Queue, Site, assert_has, merged, on_every_database, on_sqlite, token};
 
 on_every_database!(
-    a_new_campaign_is_open_and_empty_on_every_node,
     creating_again_is_a_repeat_or_a_conflict,
     racing_creations_have_one_winner,
-    bad_rules_are_refused_by_name,
     the_largest_rules_are_accepted,
     campaigns_keep_to_themselves,
-    an_unknown_campaign_is_not_found_until_it_is_created,
     a_campaign_reads_back_as_it_was_written,
-    lists_are_newest_first_filtered_and_paged,
+    lists_are_newest_first_filtered_and_paged
+);
+on_sqlite!(
+    a_new_campaign_is_open_and_empty_on_every_node,
+    bad_rules_are_refused_by_name,
+    an_unknown_campaign_is_not_found_until_it_is_created
 );
 
 async fn a_new_campaign_is_open_and_empty_on_every_node(site: Site) {

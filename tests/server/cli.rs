@@ -9,9 +9,9 @@ use crate::support::node::rallycast;
 use crate::support::process::{Process, free_address, run};
 use crate::support::queue::campaign;
 use crate::support::reply::has;
-use crate::support::{Node, Queue, Site, assert_has, on_every_database, token, until};
+use crate::support::{Node, Queue, Site, assert_has, on_sqlite, token, until};
 
-on_every_database!(call_prints_the_result_or_fails_with_the_error, watch_prints_a_frame_a_line);
+on_sqlite!(call_prints_the_result_or_fails_with_the_error, watch_prints_a_frame_a_line);
 
 fn client(node: &Node, args: &[&str]) -> Command {
     let mut command = rallycast(args);

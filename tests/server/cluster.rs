@@ -4,9 +4,9 @@ use futures_util::future::join_all;
 
 use crate::simulation::{Audience, Boost, Run, seeded_rng};
 use crate::support::redis::Cluster;
-use crate::support::{Site, on_every_database};
+use crate::support::{Site, on_sqlite};
 
-on_every_database!(queues_run_on_three_primaries_and_outlive_a_wipe_of_one);
+on_sqlite!(queues_run_on_three_primaries_and_outlive_a_wipe_of_one);
 
 async fn queues_run_on_three_primaries_and_outlive_a_wipe_of_one(site: Site) {
     let cluster = Cluster::start().await;

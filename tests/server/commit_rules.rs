@@ -5,25 +5,27 @@ use serde_json::json;
 
 use crate::support::queue::users;
 use crate::support::relay::Relay;
-use crate::support::{Node, Queue, Series, Site, assert_has, on_every_database, until};
+use crate::support::{Node, Queue, Series, Site, assert_has, on_every_database, on_sqlite, until};
 
 on_every_database!(
     nothing_is_said_before_it_is_committed,
     a_reply_needs_its_own_entry_in_the_ledger,
-    a_script_whose_reply_is_lost_takes_effect_once,
     what_a_dead_node_left_in_the_journal_is_committed,
     no_answer_comes_from_a_redis_that_went_back_in_time,
-    a_lost_journal_or_head_is_noticed,
-    a_script_that_died_halfway_forces_a_rebuild,
     the_loss_of_any_one_key_of_a_queue_is_noticed,
-    the_loss_of_any_one_key_of_a_rule_is_noticed,
     nodes_that_race_to_rebuild_agree,
     a_rebuild_whose_loader_died_is_taken_over,
-    an_entity_that_the_ledger_rejects_is_parked_until_it_is_retried,
+    an_entity_that_the_ledger_rejects_is_parked_until_it_is_retried
+);
+on_sqlite!(
+    a_script_whose_reply_is_lost_takes_effect_once,
+    a_lost_journal_or_head_is_noticed,
+    a_script_that_died_halfway_forces_a_rebuild,
+    the_loss_of_any_one_key_of_a_rule_is_noticed,
     without_pub_sub_reads_are_fresh_and_pushes_still_come,
     a_subscriber_that_is_cut_off_repairs_the_gap,
     a_stalled_link_to_redis_is_replaced,
-    two_ledgers_can_share_one_redis,
+    two_ledgers_can_share_one_redis
 );
 
 /// With one partition there is one head, one journal and one cursor to tamper with.

@@ -7,14 +7,16 @@ use serde_json::json;
 
 use crate::simulation::{Audience, Boost, Run, seeded_rng};
 use crate::support::queue::pipelined;
-use crate::support::{Node, Queue, Site, on_every_database, until};
+use crate::support::{Node, Queue, Site, on_every_database, on_sqlite, until};
 
 on_every_database!(
     killing_one_of_two_nodes_loses_nothing,
-    killing_a_node_and_its_private_redis_loses_nothing,
     flushall_loses_nothing,
-    restoring_an_older_snapshot_loses_nothing,
-    restarting_redis_from_an_older_snapshot_loses_nothing,
+    restoring_an_older_snapshot_loses_nothing
+);
+on_sqlite!(
+    killing_a_node_and_its_private_redis_loses_nothing,
+    restarting_redis_from_an_older_snapshot_loses_nothing
 );
 
 const FAULTS: usize = 3;

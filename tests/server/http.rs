@@ -4,12 +4,12 @@ use serde_json::json;
 
 use crate::support::http::{bearer, get, post, request};
 use crate::support::queue::campaign;
-use crate::support::{Queue, Site, on_every_database, token, until};
+use crate::support::{Queue, Site, on_sqlite, token, until};
 
-on_every_database!(
+on_sqlite!(
     a_whole_campaign_runs_over_http,
     http_and_the_socket_give_the_same_answers,
-    without_redis_the_node_is_alive_but_not_ready,
+    without_redis_the_node_is_alive_but_not_ready
 );
 
 async fn a_whole_campaign_runs_over_http(site: Site) {

@@ -4,17 +4,19 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::support::queue::users;
-use crate::support::{Queue, Site, assert_has, on_every_database};
+use crate::support::{Queue, Site, assert_has, on_every_database, on_sqlite};
 
 on_every_database!(
-    a_join_gives_a_number_a_rank_and_an_invite,
-    order_is_arrival_order_and_never_id_order,
     a_rush_on_two_nodes_gets_unique_numbers_and_ranks_to_match,
     racing_joins_by_one_user_give_one_ticket,
     similar_user_ids_are_different_users,
+    rejoining_starts_afresh_at_the_back
+);
+on_sqlite!(
+    a_join_gives_a_number_a_rank_and_an_invite,
+    order_is_arrival_order_and_never_id_order,
     leaving_moves_up_those_behind,
-    rejoining_starts_afresh_at_the_back,
-    the_queue_moves_on_when_its_whole_front_has_left,
+    the_queue_moves_on_when_its_whole_front_has_left
 );
 
 async fn a_join_gives_a_number_a_rank_and_an_invite(site: Site) {

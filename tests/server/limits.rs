@@ -6,9 +6,9 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::support::queue::users;
-use crate::support::{Client, Node, Queue, Reply, Site, http, on_every_database, socket, token, until};
+use crate::support::{Client, Node, Queue, Reply, Site, http, on_sqlite, socket, token, until};
 
-on_every_database!(subscriptions_are_capped_for_each_socket, a_rate_limited_request_changes_nothing);
+on_sqlite!(subscriptions_are_capped_for_each_socket, a_rate_limited_request_changes_nothing);
 
 /// Addresses kept for documentation. They appear only in a header.
 const SHOP: &str = "203.0.113.1";

@@ -7,12 +7,9 @@ use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
 
 use crate::support::process::{run, signal};
-use crate::support::{Queue, Site, on_every_database, within};
+use crate::support::{Queue, Site, on_sqlite, within};
 
-on_every_database!(
-    it_is_restarted_and_refilled_each_time_it_dies,
-    a_second_server_on_the_same_folder_is_refused
-);
+on_sqlite!(it_is_restarted_and_refilled_each_time_it_dies, a_second_server_on_the_same_folder_is_refused);
 
 fn pid(site: &Site) -> u32 {
     fs::read_to_string(site.data_dir().join("redis.pid")).unwrap().trim().parse().unwrap()

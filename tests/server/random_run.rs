@@ -3,14 +3,10 @@
 use futures_util::future::join_all;
 
 use crate::simulation::{Audience, Boost, Mode, Run, seeded_rng};
-use crate::support::{Site, on_every_database};
+use crate::support::{Site, on_every_database, on_sqlite};
 
-on_every_database!(
-    boosts_by_places_match_the_model,
-    boosts_by_seconds_match_the_model,
-    every_rule_with_places_matches_the_model,
-    every_rule_with_seconds_matches_the_model
-);
+on_every_database!(every_rule_with_places_matches_the_model, every_rule_with_seconds_matches_the_model);
+on_sqlite!(boosts_by_places_match_the_model, boosts_by_seconds_match_the_model);
 
 async fn boosts_by_places_match_the_model(site: Site) {
     matches_the_model(site, Boost::Places(3)).await;

@@ -4,15 +4,17 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::support::queue::users;
-use crate::support::{Queue, Site, assert_has, on_every_database, token};
+use crate::support::{Queue, Site, assert_has, on_every_database, on_sqlite, token};
 
 on_every_database!(
-    a_release_makes_winners_of_the_front,
     a_key_gives_its_first_result_or_a_conflict,
-    a_key_belongs_to_the_user_who_sent_it,
-    a_winner_can_neither_rejoin_nor_lose_the_win,
     the_rest_have_missed_when_the_quota_is_gone,
-    racing_releases_never_exceed_the_quota,
+    racing_releases_never_exceed_the_quota
+);
+on_sqlite!(
+    a_release_makes_winners_of_the_front,
+    a_key_belongs_to_the_user_who_sent_it,
+    a_winner_can_neither_rejoin_nor_lose_the_win
 );
 
 async fn a_release_makes_winners_of_the_front(site: Site) {

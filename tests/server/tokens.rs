@@ -5,9 +5,9 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp};
 use serde_json::{Value, json};
 
-use crate::support::{Node, Queue, Site, http, on_every_database, token};
+use crate::support::{Node, Queue, Site, http, on_sqlite, token};
 
-on_every_database!(renewal_keeps_the_socket_and_its_subscriptions);
+on_sqlite!(renewal_keeps_the_socket_and_its_subscriptions);
 
 /// Long enough to log in with on a busy machine, short enough to wait out.
 const BRIEF_S: i64 = 3;

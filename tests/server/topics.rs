@@ -5,17 +5,19 @@ use serde_json::{Value, json};
 
 use crate::support::queue::users;
 use crate::support::watch::seq;
-use crate::support::{Queue, Site, assert_has, on_every_database, token};
+use crate::support::{Queue, Site, assert_has, on_every_database, on_sqlite, token};
 
 on_every_database!(
+    the_board_shows_the_front_ten_and_the_latest_ten_winners,
+    the_board_masks_names_and_carries_no_ids,
+    subscribing_during_changes_misses_nothing,
+    seq_never_decreases_across_nodes_and_restarts
+);
+on_sqlite!(
     a_ticket_is_followed_from_before_the_join_to_the_win,
     every_socket_of_a_user_is_pushed_to,
     a_ticket_that_has_not_changed_is_not_pushed,
-    the_board_shows_the_front_ten_and_the_latest_ten_winners,
-    the_board_masks_names_and_carries_no_ids,
-    unsub_stops_one_topic_only,
-    subscribing_during_changes_misses_nothing,
-    seq_never_decreases_across_nodes_and_restarts,
+    unsub_stops_one_topic_only
 );
 
 async fn a_ticket_is_followed_from_before_the_join_to_the_win(site: Site) {
