@@ -18,7 +18,9 @@ impl Audience {
             let client = node.shopper(user).await;
             (client.watch(&ticket).await, client.watch_me(0).await)
         });
-        let boards = nodes.iter().map(async |node| node.login(&token::board(&[])).await.watch(&board).await);
+        let boards = nodes
+            .iter()
+            .map(async |node| node.login(&token::board(&["north", "south"])).await.watch(&board).await);
         Self { shoppers: join_all(shoppers).await, boards: join_all(boards).await }
     }
 
