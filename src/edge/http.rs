@@ -59,7 +59,7 @@ impl Edge {
         let service = service_fn(|request| {
             let admission = admission.clone();
             Box::pin(async move {
-                let response = async { self.route(request, peer, admission?).await };
+                let response = self.route(request, peer, admission);
                 Ok::<_, Infallible>(response.await.unwrap_or_else(|error| json(&Err(error))))
             })
         });
@@ -89,7 +89,7 @@ impl Edge {
         &'static self,
         request: Request,
         peer: IpAddr,
-        admission: AddressAdmission,
+        admission: Result<AddressAdmission>,
     ) -> Result<Response> {
         let forwarded = request.headers().get_all("x-forwarded-for").iter();
         let client = self
@@ -104,8 +104,8 @@ impl Edge {
             "/v1/ws" if self.limits.is_proxy(peer) => {
                 self.upgrade(request, client, self.admit_address(client)?)
             }
-            "/v1/ws" => self.upgrade(request, client, admission),
-            path => match path.strip_prefix("/v1/").map(String::from) {
+            "/v1/ws" => self.upgrade(request, client, admission?),
+            path => match admission.map(|_| path.strip_prefix("/v1/").map(String::from))? {
                 Some(op) if request.method() == Method::POST => self.post(&op, request, client).await,
                 Some(_) => {
                     let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "operations take POST".into());
