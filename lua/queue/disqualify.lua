@@ -4,8 +4,9 @@ return queue_transition(function(call, queue, number)
   local ticket = read_ticket(queue, number)
   if not ticket then return refuse('not_found', 'there is no such ticket') end
   if ticket.status == 'disqualified' then return { Ok = true } end
-  if ticket.status == 'won' or is_over(queue) or redis.call('HGET', queue.keys.users, ticket.user) ~= ticket.member then
-    return refuse('not_waiting', 'this ticket has won, or a later one has replaced it, or the campaign has ended')
+  local is_decided = ticket.status == 'won' or ticket.status == 'missed' or is_over(queue)
+  if is_decided or redis.call('HGET', queue.keys.users, ticket.user) ~= ticket.member then
+    return refuse('not_waiting', 'this ticket has won or missed, or a later one has replaced it, or the campaign has ended')
   end
   settle(call, queue, ticket, 'disqualified')
   return { Ok = true }
