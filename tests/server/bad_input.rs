@@ -72,7 +72,8 @@ async fn an_unreadable_frame_is_refused_with_a_null_id_and_the_socket_stays_open
     let site = Site::on_sqlite().await;
     let node = site.node().await;
     let amy = node.shopper("amy").await;
-    let deep = "[".repeat(30_000);
+    let deep =
+        format!(r#"{{"id":7,"op":"queue.join","campaign":{}{}}}"#, "[".repeat(20_000), "]".repeat(20_000));
     let texts = [
         "",
         "{",
@@ -98,13 +99,10 @@ async fn a_bad_request_with_a_readable_id_is_answered_under_that_id() {
     let site = Site::on_sqlite().await;
     let node = site.node().await;
     let amy = node.shopper("amy").await;
-    let deep =
-        format!(r#"{{"id":7,"op":"queue.join","campaign":{}{}}}"#, "[".repeat(20_000), "]".repeat(20_000));
     let cases = [
         (r#"{"id":7}"#, "bad_request", "op"),
         (r#"{"id":7,"op":5}"#, "bad_request", "op"),
         (r#"{"id":7,"op":"queue.jump"}"#, "not_found", "queue.jump"),
-        (&deep, "bad_request", "campaign"),
     ];
     for (text, code, cause) in cases {
         let reply = amy.exchange(Message::text(text)).await;

@@ -175,6 +175,7 @@ async fn at_close_the_eligible_front_wins(site: Site) {
     queue.has_order(&["amy", "bob", "cat", "dan"]).await;
 
     queue.op("campaign.end").await.has(json!({"status": "ended"}));
+    queue.reaches(json!({"waiting": 0})).await;
     queue.has_statuses(&[("amy", "missed"), ("bob", "won"), ("cat", "won"), ("dan", "missed")]).await;
     node.shopper("cat").await.watch_me(0).await.hears(json!([{"type": "won", "number": 3}])).await;
 }
@@ -191,6 +192,6 @@ async fn at_close_counts_the_wait_up_to_the_end_time(site: Site) {
     node.kill().await;
     pass(3000).await;
     node.restart().await;
-    queue.reaches(json!({"status": "ended"})).await;
+    queue.reaches(json!({"status": "ended", "waiting": 0})).await;
     queue.has_statuses(&[("amy", "missed"), ("bob", "won")]).await;
 }

@@ -105,9 +105,6 @@ impl Model {
     }
 
     pub fn boost(&mut self, helper: &str, number: usize) -> Outcome {
-        if self.is_paused() {
-            return Err("not_open");
-        }
         let index = number - 1;
         let from = self.place(index).ok_or("not_waiting")?;
         let owner = self.tickets[index].owner.clone();
@@ -121,6 +118,9 @@ impl Model {
         let given = self.helps.iter().filter(|help| help.helper == helper).count();
         if received >= self.rules.max_per_ticket || given >= self.rules.max_per_helper {
             return Err("limit_reached");
+        }
+        if self.is_paused() {
+            return Err("not_open");
         }
         self.helps.push(Help { helper: helper.to_owned(), owner });
         self.tickets[index].boosts += 1;

@@ -66,6 +66,7 @@ impl Run {
         self.set_quota(self.model.winners() + 4).await;
         let expected = self.model.end();
         self.send("campaign.end", json!({}), expected).await;
+        self.server_catches_up().await;
     }
 
     async fn set_paused(&mut self, paused: bool) {
