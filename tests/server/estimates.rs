@@ -8,6 +8,7 @@ use crate::support::{Queue, Site, on_sqlite};
 
 on_sqlite!(
     a_pace_gives_the_estimate_as_far_as_the_quota_reaches,
+    it_is_rounded_up,
     at_close_it_is_the_time_to_the_end,
     it_is_never_less_than_the_wait_and_unknown_without_the_boosts,
     by_hand_it_follows_the_recent_releases,
@@ -39,6 +40,12 @@ async fn a_pace_gives_the_estimate_as_far_as_the_quota_reaches(site: Site) {
     queue.edit_rules(json!({"release": {"per_minute": 2}})).await.ok();
     queue.op("campaign.resume").await.ok();
     dan.shows(json!({"rank": 3, "eta_s": 90})).await;
+}
+
+async fn it_is_rounded_up(site: Site) {
+    let node = site.node().await;
+    let queue = Queue::create(&node, json!({"release": {"mode": "auto", "per_minute": 14}})).await;
+    queue.join("amy").await.has(json!({"rank": 1, "eta_s": 5}));
 }
 
 async fn at_close_it_is_the_time_to_the_end(site: Site) {
