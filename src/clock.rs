@@ -3,3 +3,5 @@
 pub fn now_ms() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
+
+pub const DAY_MS: i64 = 86_400_000;

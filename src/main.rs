@@ -1,6 +1,8 @@
 //! Rallycast: a real-time push server for social-commerce campaigns. `docs/architecture.md` has the map.
 
+mod audit;
 mod batch;
+mod books;
 mod campaign;
 mod cli;
 mod clock;
@@ -9,14 +11,19 @@ mod edge;
 mod engine;
 mod events;
 mod feed;
+mod jobs;
 mod ledger;
+mod packet;
+mod payment;
 mod protocol;
 mod push;
 mod queue;
 mod series;
 mod server;
 mod settings;
+mod signed;
 mod store;
+mod wallet;
 
 use std::process::ExitCode;
 

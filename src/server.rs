@@ -8,18 +8,24 @@ use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
 use crate::{
+    audit,
     campaign::Campaigns,
+    digest::Signer,
     edge::{self, Access, Edge, Table, Tokens},
     engine::{Engine, Parked, PrivateRedis, RedisAddress},
     events::Events,
     feed::Feed,
     forever,
+    jobs::Jobs,
     ledger::Ledger,
+    packet::Packets,
+    payment::Payments,
     protocol::{Nothing, Text},
     queue::Queues,
     series::AllSeries,
     settings::{Settings, made_folder, secrets},
     store::{self, Boards, Running},
+    wallet::Wallets,
 };
 
 pub struct Server {
@@ -45,6 +51,12 @@ impl Server {
         let engine = forever(Engine::open(ledger, redis, settings.partitions).await?);
         let (feed, events) = (forever(Feed::start(engine)), Events::start(engine).await?);
 
+        let (jobs, ids) =
+            (forever(Jobs::new(engine, settings.patience)), forever(Signer::open(ledger, "id_key").await?));
+        let payments = forever(Payments::new(ledger, &settings.cashier).await?);
+        let wallets =
+            forever(Wallets::new(ledger, payments, ids, settings.wallets, &settings.cashier).await?);
+        let packets = forever(Packets::new(engine, feed, payments, wallets, ids, settings.packets));
         let campaigns = forever(Campaigns::new(engine));
         let queues = forever(Queues::new(engine, feed, campaigns).await?);
         let series = forever(AllSeries { engine, campaigns });
@@ -52,6 +64,11 @@ impl Server {
         let table = Table::new(|table| {
             register_parking(engine, table);
             events.register(table);
+            jobs.register(table);
+            payments.register(table);
+            wallets.register(table);
+            packets.register(table);
+            audit::register(engine, table);
             campaigns.register(table);
             queues.register(table);
             series.register(table);
@@ -63,7 +80,8 @@ impl Server {
 
         boards.guard(edge, events).await?;
         campaigns.set_hosts(vec![queues]);
-        engine.start(vec![queues]);
+        engine.start(vec![queues, packets]);
+        payments.start(jobs, vec![packets]);
         engine.spawn(series.open_forever());
         Ok(Self { listener, edge, engine, private_redis })
     }

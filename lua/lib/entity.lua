@@ -16,7 +16,7 @@ end
 -- The header with its `keys`; or MISSING; or DAMAGED.
 local function open_entity(call, layout)
   local packed = redis.call('GET', call.keys[1])
-  if not packed then return MISSING end
+  if not packed or packed == '' then return MISSING end
   local entity = cmsgpack.unpack(packed)
   if entity.sizes ~= key_sizes(call, layout) then return DAMAGED end
   entity.keys = named_keys(call, layout)
@@ -29,12 +29,26 @@ local function save_entity(call, layout, entity, deadline_ms)
   redis.call('SET', call.keys[1], cmsgpack.pack(entity))
 end
 
--- If the entry that ends it does not commit, the rebuild brings the entity back.
+-- If the entry that ends it does not commit, the rebuild brings the entity back. An empty
+-- header stays for a while, so that a slow repeat of its creation cannot make it again.
 local function drop_entity(call, layout)
   schedule(call, nil)
-  redis.call('UNLINK', unpack(call.keys, 1, #layout + 1))
+  redis.call('UNLINK', unpack(call.keys, 2, #layout + 1))
+  redis.call('SET', call.keys[1], '', 'EX', 120)
 end
 
 local function earliest(first, second)
   return first and second and math.min(first, second) or first or second
+end
+
+-- Collects the arguments of one command, to send them at once.
+local function collector(command, key)
+  local arguments, count = {}, 0
+  local function add(first, second)
+    arguments[count + 1], arguments[count + 2], count = first, second, count + 2
+  end
+  local function flush()
+    if count > 0 then redis.call(command, key, unpack(arguments)) end
+  end
+  return add, flush
 end

@@ -39,7 +39,8 @@ local function boost(call, queue, ticket, helper, helper_name)
   grade(call, queue, ticket, key)
   redis.call('HSET', queue.keys.boosts, pair_of(ticket, helper), '1')
   redis.call('HINCRBY', queue.keys.helpers, helper, '1')
-  record(call, { boosted = { ticket.number, ticket.user, helper, helper_name, key, ticket.boosts, from_rank, to_rank } })
+  local fact = { ticket.number, ticket.user, helper, helper_name, key, ticket.boosts, from_rank, to_rank }
+  record(call, { boosted = fact })
   return { Ok = { from_rank, to_rank } }
 end
 

@@ -136,7 +136,7 @@ impl Campaigns {
     async fn command(&self, campaign: &Campaign, command: Command) -> Result<bool> {
         match self.call(self.host(campaign.kind).control_script(), campaign, &command).await? {
             Some(answer) => answer,
-            None if matches!(command, Command::End) => Ok(true),
+            None if matches!(command, Command::Create { .. } | Command::End) => Ok(true),
             None => Err(Code::Conflict.because("the campaign has ended")),
         }
     }

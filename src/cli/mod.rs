@@ -1,5 +1,6 @@
 //! The commands.
 
+mod audit;
 mod client;
 mod demo;
 mod serve;
@@ -21,6 +22,8 @@ enum Cli {
     Serve(Settings),
     /// Run the server with a sample campaign and simulated shoppers
     Demo(Settings),
+    /// Check that the books balance; takes the settings of `serve`
+    Audit(Settings),
     /// Print a signed token
     #[command(after_help = "Example: rallycast token lee --role staff --store north")]
     Token(terminal::Mint),
@@ -33,7 +36,8 @@ enum Cli {
 }
 
 fn parse() -> Result<Cli> {
-    let mut command = Cli::command().mut_subcommand("serve", with_variables);
+    let mut command =
+        Cli::command().mut_subcommand("serve", with_variables).mut_subcommand("audit", with_variables);
     command = command
         .mut_subcommand("demo", |demo| demo.mut_arg("data_dir", |flag| flag.default_value(demo::DATA_DIR)));
     let first_look = command.clone().get_matches();
@@ -50,6 +54,7 @@ pub async fn run() -> Result<()> {
     match parse()? {
         Cli::Serve(settings) => serve::run(settings).await,
         Cli::Demo(settings) => demo::run(settings).await,
+        Cli::Audit(settings) => audit::run(settings).await,
         Cli::Token(mint) => mint.run(),
         Cli::Call(call) => call.run().await,
         Cli::Watch(watch) => watch.run().await,

@@ -13,7 +13,7 @@ use super::client::Client;
 use crate::{
     clock,
     edge::{Identity, Role},
-    protocol::{Nickname, StoreId, UserId},
+    protocol::{Avatar, Nickname, StoreId, Text, UserId},
     settings::{DEFAULT_DATA_DIR, secrets},
 };
 
@@ -25,6 +25,15 @@ struct Claims {
     /// A shopper's nickname
     #[arg(long)]
     name: Option<Nickname>,
+    /// The address of a shopper's picture
+    #[arg(long, value_name = "URL")]
+    avatar: Option<Avatar>,
+    /// The chat group that a shopper came from
+    #[arg(long)]
+    chat: Option<Text<0, 256>>,
+    /// Lets a shopper send red packets
+    #[arg(long)]
+    leader: bool,
     /// A store that staff or a board may reach; repeat it for more
     #[arg(long)]
     store: Vec<StoreId>,
@@ -85,7 +94,14 @@ impl Claims {
     fn sign(self, user: UserId, default_role: Role) -> Result<String> {
         let expires_at_s = clock::now_ms() / 1000 + i64::from(self.ttl_s);
         let identity = Identity::new(user, self.role.unwrap_or(default_role), expires_at_s.into());
-        secrets::find(&self.data_dir)?.sign(&Identity { name: self.name, stores: self.store, ..identity })
+        secrets::find(&self.data_dir)?.sign(&Identity {
+            name: self.name,
+            avatar: self.avatar,
+            chat: self.chat,
+            leader: self.leader,
+            stores: self.store,
+            ..identity
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::{convert::Infallible, net::IpAddr, pin::pin, sync::Arc, time::Duration}
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::{
-    Method, StatusCode,
+    HeaderMap, Method, StatusCode,
     body::{Body, Incoming},
     header::{self, HeaderValue},
     server::conn::http1,
@@ -15,7 +15,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{net::TcpStream, time::timeout};
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
-use super::{Edge, census::Admission, socket::Socket};
+use super::{Edge, Identity, Role, census::Admission, socket::Socket};
 use crate::protocol::{
     Code, Error, Result,
     frame::{self, Fields},
@@ -29,6 +29,7 @@ const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a connection past its address's limit may take to hear so.
 const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_HEAD_BYTES: usize = 32 << 10;
+const MAX_HEAVY_BODY_BYTES: usize = 16 << 20;
 
 /// A connection's place among those of its address. None if the address is not counted.
 pub type AddressAdmission = Option<Arc<Admission<IpAddr>>>;
@@ -51,6 +52,22 @@ fn refusal(status: StatusCode, cause: String) -> Response {
     response
 }
 
+fn too_large(max_bytes: usize) -> Response {
+    refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is larger than {max_bytes} bytes"))
+}
+
+/// None if it is too large.
+async fn read_body(body: Incoming, max_bytes: usize) -> Result<Option<Bytes>> {
+    if body.size_hint().lower() > max_bytes as u64 {
+        return Ok(None);
+    }
+    match timeout(READ_TIMEOUT, Limited::new(body, max_bytes).collect()).await {
+        Ok(Ok(body)) => Ok(Some(body.to_bytes())),
+        Ok(Err(cause)) if cause.is::<LengthLimitError>() => Ok(None),
+        _ => Err(Error::bad_request("the body did not arrive whole")),
+    }
+}
+
 impl Edge {
     pub(super) async fn serve_http(&'static self, stream: TcpStream, peer: IpAddr) {
         // A proxy carries many clients, who are counted when they open a WebSocket.
@@ -59,7 +76,7 @@ impl Edge {
         let service = service_fn(|request| {
             let admission = admission.clone();
             Box::pin(async move {
-                let response = async { self.route(request, peer, admission?).await };
+                let response = self.route(request, peer, admission);
                 Ok::<_, Infallible>(response.await.unwrap_or_else(|error| json(&Err(error))))
             })
         });
@@ -89,7 +106,7 @@ impl Edge {
         &'static self,
         request: Request,
         peer: IpAddr,
-        admission: AddressAdmission,
+        admission: Result<AddressAdmission>,
     ) -> Result<Response> {
         let forwarded = request.headers().get_all("x-forwarded-for").iter();
         let client = self
@@ -104,8 +121,8 @@ impl Edge {
             "/v1/ws" if self.limits.is_proxy(peer) => {
                 self.upgrade(request, client, self.admit_address(client)?)
             }
-            "/v1/ws" => self.upgrade(request, client, admission),
-            path => match path.strip_prefix("/v1/").map(String::from) {
+            "/v1/ws" => self.upgrade(request, client, admission?),
+            path => match admission.map(|_| path.strip_prefix("/v1/").map(String::from))? {
                 Some(op) if request.method() == Method::POST => self.post(&op, request, client).await,
                 Some(_) => {
                     let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "operations take POST".into());
@@ -118,35 +135,37 @@ impl Edge {
     }
 
     async fn post(&'static self, op: &str, request: Request, client: IpAddr) -> Result<Response> {
-        let authorization =
-            request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let identity = match authorization.and_then(|value| value.split_once(' ')) {
+        let (head, body) = request.into_parts();
+        let mut max_bytes = self.limits.max_frame_bytes;
+        let work = if let Some(endpoint) = self.table.endpoints.get(op) {
+            self.charge(None, client)?;
+            let Some(body) = read_body(body, max_bytes).await? else { return Ok(too_large(max_bytes)) };
+            endpoint(head.headers, body)
+        } else {
+            let identity = self.bearer(&head.headers);
+            self.charge(identity.as_ref().ok(), client)?;
+            let identity = Arc::new(identity?);
+            if matches!(op, "auth" | "sub" | "unsub") {
+                return Err(Code::NotFound.because(format!("`{op}` works only on a WebSocket")));
+            }
+            if identity.role == Role::Admin && self.table.is_heavy(op) {
+                max_bytes = MAX_HEAVY_BODY_BYTES;
+            }
+            let Some(body) = read_body(body, max_bytes).await? else { return Ok(too_large(max_bytes)) };
+            self.table.run(op, &identity, Fields::parse(if body.is_empty() { b"{}" } else { &body })?)?
+        };
+        // In a task of its own, the work is not cut short when the client hangs up.
+        Ok(json(&self.connections.spawn(work).await.unwrap_or_else(|_| Err(Error::unavailable()))))
+    }
+
+    fn bearer(&self, headers: &HeaderMap) -> Result<Identity> {
+        let authorization = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        match authorization.and_then(|value| value.split_once(' ')) {
             Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
                 self.tokens.verify(token.trim())
             }
             _ => Err(Code::Unauthenticated.because("send the header `Authorization: Bearer <token>`")),
-        };
-        self.charge(identity.as_ref().ok(), client)?;
-        let identity = Arc::new(identity?);
-        if matches!(op, "auth" | "sub" | "unsub") {
-            return Err(Code::NotFound.because(format!("`{op}` works only on a WebSocket")));
         }
-
-        let max_bytes = self.limits.max_frame_bytes;
-        let too_large =
-            || refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is larger than {max_bytes} bytes"));
-        if request.body().size_hint().lower() > max_bytes as u64 {
-            return Ok(too_large());
-        }
-        let body = match timeout(READ_TIMEOUT, Limited::new(request.into_body(), max_bytes).collect()).await {
-            Ok(Ok(body)) => body.to_bytes(),
-            Ok(Err(cause)) if cause.is::<LengthLimitError>() => return Ok(too_large()),
-            _ => return Err(Error::bad_request("the body did not arrive whole")),
-        };
-        let fields = Fields::parse(if body.is_empty() { b"{}" } else { &body })?;
-        // In a task of its own, the work is not cut short when the client hangs up.
-        let outcome = self.connections.spawn(self.table.run(op, &identity, fields)?).await;
-        Ok(json(&outcome.unwrap_or_else(|_| Err(Error::unavailable()))))
     }
 
     fn upgrade(

@@ -2,9 +2,9 @@ use std::{net::IpAddr, ops::Deref, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::protocol::{Code, Error, Nickname, Result, StoreId, Text, UserId, frame};
+use crate::protocol::{Avatar, Code, Error, Nickname, Result, StoreId, Text, UserId, frame};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +25,14 @@ pub struct Identity {
     pub role: Role,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<Nickname>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub avatar: Option<Avatar>,
+    /// The chat group that the shopper came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chat: Option<Text<0, 256>>,
+    /// May send red packets.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub leader: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stores: Vec<StoreId>,
     /// Unix seconds; JWT allows a fraction.
@@ -34,7 +42,16 @@ pub struct Identity {
 
 impl Identity {
     pub fn new(user: UserId, role: Role, expires_at_s: serde_json::Number) -> Self {
-        Self { user, role, name: None, stores: Vec::new(), expires_at_s }
+        Self {
+            user,
+            role,
+            name: None,
+            avatar: None,
+            chat: None,
+            leader: false,
+            stores: Vec::new(),
+            expires_at_s,
+        }
     }
 
     pub fn expires_at_ms(&self) -> i64 {
@@ -43,6 +60,14 @@ impl Identity {
 
     pub fn name(&self) -> &str {
         self.name.as_deref().unwrap_or_default()
+    }
+
+    pub fn avatar(&self) -> &str {
+        self.avatar.as_deref().unwrap_or_default()
+    }
+
+    pub fn chat(&self) -> &str {
+        self.chat.as_deref().unwrap_or_default()
     }
 
     /// Whether it may reach only the stores that it names.
@@ -82,6 +107,9 @@ struct OnBehalf {
     device: Option<Text<0, 256>>,
     chat: Option<Text<0, 256>>,
     ip: Option<IpAddr>,
+    avatar: Option<Avatar>,
+    #[serde(default)]
+    leader: bool,
 }
 
 /// Whom a request acts for: the token's holder, or the shopper that an admin named in `as`.
@@ -100,15 +128,11 @@ impl Caller {
         if holder.role != Role::Admin {
             return Err(Code::Forbidden.because("only an admin may use `as`"));
         }
-        let shopper = match on_behalf {
-            Value::Object(_) => {
-                frame::typed(&on_behalf).map(|shopper: OnBehalf| (shopper.user, shopper.name))
-            }
-            _ => frame::typed(&on_behalf).map(|user| (user, None)),
-        };
-        let (user, name) = shopper.map_err(|cause| Error::bad_request(format!("as: {cause}")))?;
-        let identity =
-            Arc::new(Identity { name, ..Identity::new(user, Role::Shopper, holder.expires_at_s.clone()) });
+        let long_form = if on_behalf.is_object() { on_behalf } else { json!({"user": on_behalf}) };
+        let OnBehalf { user, name, avatar, chat, leader, .. } =
+            frame::typed(&long_form).map_err(|cause| Error::bad_request(format!("as: {cause}")))?;
+        let shopper = Identity::new(user, Role::Shopper, holder.expires_at_s.clone());
+        let identity = Arc::new(Identity { name, avatar, chat, leader, ..shopper });
         Ok(Self { identity, is_vouched_for: true })
     }
 }

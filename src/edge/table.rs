@@ -2,7 +2,9 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
+use hyper::HeaderMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -17,6 +19,7 @@ use crate::{
 
 /// Past this, a request is answered `unavailable`, whatever it is waiting for.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+const SLOW_REQUEST_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -87,8 +90,17 @@ struct Snapshot {
     state: serde_json::Value,
 }
 
+type Endpoint = Box<dyn Fn(HeaderMap, Bytes) -> Running<Vec<u8>> + Send + Sync>;
+
+struct Operation {
+    access: Access,
+    is_heavy: bool,
+    handler: Handler<Fields, Vec<u8>>,
+}
+
 pub struct Table {
-    operations: HashMap<&'static str, (Access, Handler<Fields, Vec<u8>>)>,
+    operations: HashMap<&'static str, Operation>,
+    pub(super) endpoints: HashMap<&'static str, Endpoint>,
     topics: HashMap<&'static str, (Access, Handler<TopicRequest, Box<dyn Topic>>)>,
     descriptions: Vec<Description>,
 }
@@ -99,15 +111,23 @@ fn describe<In: JsonSchema, Out: JsonSchema>(op: &'static str, access: Access) -
     Description { op, access, request, result: result.into_root_schema_for::<Out>() }
 }
 
-fn with_deadline<T>(running: impl Future<Output = Result<T>> + Send + 'static) -> Running<T> {
-    tokio::time::timeout(REQUEST_TIMEOUT, running).unwrap_or_else(|_| Err(Error::unavailable())).boxed()
+fn with_deadline<T>(
+    limit: Duration,
+    running: impl Future<Output = Result<T>> + Send + 'static,
+) -> Running<T> {
+    tokio::time::timeout(limit, running).unwrap_or_else(|_| Err(Error::unavailable())).boxed()
 }
 
 impl Table {
     /// `register` adds the features' operations and topics to the edge's own.
     pub fn new(register: impl FnOnce(&mut Self)) -> Self {
         let descriptions = vec![describe::<TopicRequest, Snapshot>("get", Access::Anyone)];
-        let mut table = Self { operations: HashMap::new(), topics: HashMap::new(), descriptions };
+        let mut table = Self {
+            operations: HashMap::new(),
+            endpoints: HashMap::new(),
+            topics: HashMap::new(),
+            descriptions,
+        };
         table.operation("ping", Access::Anyone, |_, Nothing {}| async { Ok(Nothing {}) });
         register(&mut table);
 
@@ -130,10 +150,31 @@ impl Table {
         Run: Future<Output = Result<Out>> + Send + 'static,
     {
         let handler = move |caller, fields: Fields| {
-            Ok(with_deadline(run(caller, fields.into_request()?).map_ok(|result| to_json(&result))))
+            Ok(run(caller, fields.into_request()?).map_ok(|result| to_json(&result)).boxed())
         };
-        self.operations.insert(name, (access, Box::new(handler)));
+        self.operations.insert(name, Operation { access, is_heavy: false, handler: Box::new(handler) });
         self.descriptions.push(describe::<In, Out>(name, access));
+    }
+
+    /// Lets an admin's operation take minutes, and a large body over HTTP.
+    pub fn make_heavy(&mut self, name: &str) {
+        self.operations.get_mut(name).expect("the operation is in the table").is_heavy = true;
+    }
+
+    pub(super) fn is_heavy(&self, name: &str) -> bool {
+        self.operations.get(name).is_some_and(|operation| operation.is_heavy)
+    }
+
+    /// A `POST /v1/<path>` that takes no token: `run` checks a signature on the raw request.
+    pub fn endpoint<Out: Serialize, Run: Future<Output = Result<Out>> + Send + 'static>(
+        &mut self,
+        path: &'static str,
+        run: impl Fn(HeaderMap, Bytes) -> Run + Send + Sync + 'static,
+    ) {
+        let handler = move |headers, body| {
+            with_deadline(REQUEST_TIMEOUT, run(headers, body).map_ok(|result| to_json(&result)))
+        };
+        self.endpoints.insert(path, Box::new(handler));
     }
 
     /// `kind` is the topic's name up to its colon.
@@ -147,7 +188,10 @@ impl Table {
     {
         self.topics.insert(
             kind,
-            (access, Box::new(move |caller, request| Ok(with_deadline(open(caller, request))))),
+            (
+                access,
+                Box::new(move |caller, request| Ok(with_deadline(REQUEST_TIMEOUT, open(caller, request)))),
+            ),
         );
     }
 
@@ -162,7 +206,7 @@ impl Table {
             let (_, opening) = self.open_topic(holder, fields)?;
             return Ok(opening.map_ok(|topic| topic.snapshot()).boxed());
         }
-        let Some((access, handler)) = self.operations.get(op) else {
+        let Some(Operation { access, is_heavy, handler }) = self.operations.get(op) else {
             return Err(Error {
                 code: Code::NotFound,
                 ..Error::bad_request(format!("unknown operation {op:?}"))
@@ -170,7 +214,10 @@ impl Table {
         };
         let caller = Caller::new(holder, fields.take("as"))?;
         access.check(&caller, op)?;
-        handler(caller, fields)
+        Ok(with_deadline(
+            if *is_heavy { SLOW_REQUEST_TIMEOUT } else { REQUEST_TIMEOUT },
+            handler(caller, fields)?,
+        ))
     }
 
     pub(super) fn open_topic(

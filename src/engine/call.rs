@@ -67,15 +67,15 @@ impl Engine {
     }
 
     /// Runs a script that writes no entry, for what the ledger need not remember.
-    pub async fn note(
+    pub async fn note<T: DeserializeOwned>(
         &self,
         script: &'static Script,
         entity: &Entity,
         request: &impl Serialize,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<T> {
         let keys =
             self.keys.for_script(entity.partition, self.known_cursor(entity.partition).epoch, &entity.keys);
-        self.link.eval::<bool>(script, keys, vec![pack(request)?]).await.map(drop)
+        self.link.eval(script, keys, vec![pack(request)?]).await
     }
 
     /// Why an entity is missing from Redis: it has ended, it is parked, or Redis lost it.

@@ -56,6 +56,13 @@ impl PrivateRedis {
         Ok(Self { socket, stop, supervisor: tokio::spawn(launcher.supervise(process, stopped)) })
     }
 
+    /// The private Redis of a server that is running on this data folder.
+    pub fn running_in(data_dir: &Path) -> Option<RedisAddress> {
+        let link = data_dir.join("redis.sock");
+        let socket = fs::read_link(&link).unwrap_or(link);
+        std::os::unix::net::UnixStream::connect(&socket).ok().map(|_| RedisAddress::Socket(socket))
+    }
+
     pub fn address(&self) -> RedisAddress {
         RedisAddress::Socket(self.socket.clone())
     }
@@ -85,6 +92,10 @@ impl Launcher {
         let fits = SocketAddr::from_pathname(data_dir.join("redis.sock")).is_ok();
         let socket_dir = if fits { None } else { Some(TempDir::with_prefix("rallycast-")?) };
         let socket = socket_dir.as_ref().map_or(&*data_dir, TempDir::path).join("redis.sock");
+        if !fits {
+            fs::remove_file(data_dir.join("redis.sock")).ok();
+            std::os::unix::fs::symlink(&socket, data_dir.join("redis.sock"))?;
+        }
         Ok(Self { program, data_dir, socket, _lock: lock, _socket_dir: socket_dir })
     }
 

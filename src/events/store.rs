@@ -3,6 +3,8 @@ use serde::Serialize;
 
 use crate::ledger::{Ledger, Session, params};
 
+pub(super) const SIGNAL: &str = "events";
+
 pub struct Event {
     user: String,
     body: String,
@@ -41,8 +43,13 @@ pub async fn record(transaction: &mut Session, events: &[Event]) -> Result<()> {
         .enumerate()
         .map(|(index, event)| (first_seq + index as i64, &*event.user, &*event.body));
     transaction.insert_many("events", &["seq", "user_id", "body"], rows).await?;
-    transaction.announce_events();
+    transaction.announce(SIGNAL);
     Ok(())
+}
+
+/// Takes the counter's lock ahead of `record`, for a transaction that must run alone from its start.
+pub async fn lock(transaction: &mut Session) -> Result<()> {
+    transaction.execute("UPDATE counters SET value = value WHERE name = 'events'", params![]).await.map(drop)
 }
 
 pub async fn last_seq(session: &mut Session) -> Result<i64> {

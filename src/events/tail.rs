@@ -53,11 +53,12 @@ impl Events {
 
     async fn follow(&self, mut seq: i64) {
         let mut announced = self.engine.events_announced();
+        let written = self.engine.ledger.signal(store::SIGNAL);
         let mut heard_seq = seq;
         loop {
             let is_ours = tokio::select! {
                 biased;
-                () = self.engine.ledger.events_written() => true,
+                () = written.notified() => true,
                 _ = announced.wait_for(|&announced_seq| announced_seq > seq.max(heard_seq)) => false,
                 () = sleep(POLL_INTERVAL) => false,
             };

@@ -12,7 +12,7 @@ use tokio::{
     time::{interval, sleep},
 };
 
-use super::Mirror;
+use super::{Freshness, Mirror};
 use crate::engine::{Cursor, Engine, Entry, Notice, PartitionId};
 
 /// How long a mirror without watchers is kept for the next poll.
@@ -23,6 +23,7 @@ const MAX_MESSAGES_AT_ONCE: usize = 4096;
 /// Dropping `answer` tells the caller that the ledger is unavailable.
 pub struct Opening {
     pub entity: Arc<str>,
+    pub freshness: Freshness,
     pub make_empty: Box<dyn FnOnce() -> Arc<dyn Mirror> + Send>,
     pub answer: oneshot::Sender<Arc<dyn Mirror>>,
 }
@@ -87,6 +88,7 @@ impl Follower {
         let mut openings = Vec::new();
         for message in messages {
             match message {
+                Message::Open(opening) if self.needs_no_read(&opening) => self.open(opening),
                 Message::Open(opening) => openings.push(opening),
                 Message::Loaded(entity, outcome) => self.finish_load(&entity, outcome),
             }
@@ -103,7 +105,12 @@ impl Follower {
         openings.into_iter().for_each(|opening| self.open(opening));
     }
 
-    fn open(&mut self, Opening { entity, make_empty, answer }: Opening) {
+    fn needs_no_read(&self, opening: &Opening) -> bool {
+        let is_final = |slot: &Slot| slot.loading.is_none() && slot.mirror.is_final();
+        opening.freshness == Freshness::Any || self.slots.get(&opening.entity).is_some_and(is_final)
+    }
+
+    fn open(&mut self, Opening { entity, make_empty, answer, .. }: Opening) {
         if !self.slots.contains_key(&entity) {
             let slot = Slot { mirror: make_empty(), used_at: Instant::now(), loaded_seq: 0, loading: None };
             self.slots.insert(entity.clone(), slot);

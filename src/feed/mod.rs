@@ -24,6 +24,17 @@ pub trait Mirror: Any + Send + Sync {
     fn apply(&self, entry: &Entry) -> anyhow::Result<()>;
 
     fn is_watched(&self) -> bool;
+
+    /// Whether it holds the entity's end, after which nothing changes.
+    fn is_final(&self) -> bool;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Freshness {
+    /// Holds at least all that had committed when it was asked for.
+    Current,
+    /// May be behind, and so costs no read of the cursor.
+    Any,
 }
 
 pub struct Feed {
@@ -39,15 +50,15 @@ impl Feed {
         }
     }
 
-    /// The entity's mirror, holding at least all that had committed when this was called.
     pub async fn open<M: Mirror>(
         &self,
         entity: &Entity,
+        freshness: Freshness,
         make_empty: impl FnOnce() -> M + Send + 'static,
     ) -> Result<Arc<M>> {
         let (answer, answered) = oneshot::channel();
         let make_empty = Box::new(|| Arc::new(make_empty()) as Arc<dyn Mirror>);
-        let opening = Opening { entity: entity.name.clone(), make_empty, answer };
+        let opening = Opening { entity: entity.name.clone(), freshness, make_empty, answer };
         self.followers[usize::from(entity.partition)].send(Message::Open(opening)).ok();
         let mirror: Arc<dyn Any + Send + Sync> = answered.await.map_err(|_| Error::unavailable())?;
         Ok(mirror.downcast().expect("an entity has one kind of mirror"))

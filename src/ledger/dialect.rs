@@ -77,8 +77,10 @@ impl Dialect {
 
     /// Queries are written with `?`, and hold no question mark in a literal.
     pub fn placeholders(self, sql: &str) -> AssertSqlSafe<String> {
-        if self != Self::Postgres {
-            return AssertSqlSafe(sql.into());
+        match self {
+            Self::Sqlite => return AssertSqlSafe(sql.into()),
+            Self::Mysql => return AssertSqlSafe(sql.replace(" AS BIGINT)", " AS SIGNED)")),
+            Self::Postgres => {}
         }
         let mut pieces = sql.split('?');
         let mut numbered = String::from(pieces.next().unwrap_or_default());
@@ -86,6 +88,16 @@ impl Dialect {
             write!(numbered, "${}{piece}", index + 1).expect("writing to a string cannot fail");
         }
         AssertSqlSafe(numbered)
+    }
+
+    /// Ends an `INSERT` that adds to `column` where `key` is taken.
+    pub fn or_add(self, table: &str, [key, column]: [&str; 2]) -> String {
+        match self {
+            Self::Mysql => format!(" ON DUPLICATE KEY UPDATE {column} = {column} + VALUES({column})"),
+            _ => {
+                format!(" ON CONFLICT ({key}) DO UPDATE SET {column} = {table}.{column} + excluded.{column}")
+            }
+        }
     }
 
     /// Sets `columns` in `rows` rows, each named by `keys`. A row's parameters are its keys, then its columns.

@@ -11,12 +11,13 @@ mod words;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
+use dashmap::DashMap;
 use futures_util::future::join;
 use sqlx::{AnyPool, any::AnyPoolOptions, error::ErrorKind};
 use tokio::{sync::Notify, time::timeout};
 
 use dialect::Dialect;
-pub use pages::Pages;
+pub use pages::{NEWEST_FIRST, Pages};
 pub(crate) use session::params;
 pub use session::{Params, Row, Session, marks};
 pub use words::{from_word, word};
@@ -24,12 +25,14 @@ pub use words::{from_word, word};
 const MAX_CONNECTIONS: u32 = 8;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
 
+type Signals = Arc<DashMap<String, Arc<Notify>>>;
+
 pub struct Ledger {
     dialect: Dialect,
     readers: AnyPool,
     /// The same pool as `readers`, except on SQLite, which has one writer at a time.
     writers: AnyPool,
-    events_written: Arc<Notify>,
+    signals: Signals,
 }
 
 impl Ledger {
@@ -48,7 +51,7 @@ impl Ledger {
         };
         let readers = connect(MAX_CONNECTIONS).await.context("cannot open the database")?;
         let writers = if dialect == Dialect::Sqlite { connect(1).await? } else { readers.clone() };
-        let ledger = Self { dialect, readers, writers, events_written: Arc::default() };
+        let ledger = Self { dialect, readers, writers, signals: Signals::default() };
         schema::migrate(&ledger).await.context("cannot bring the database's schema up to date")?;
         Ok(ledger)
     }
@@ -63,21 +66,26 @@ impl Ledger {
         Ok(Session::plain(self.dialect, self.writers.acquire().await?))
     }
 
-    /// Every statement sees the same moment. Like `begin`, for tasks that are never cancelled.
+    /// Every statement sees the same moment.
     pub async fn snapshot(&self) -> Result<Session> {
-        let transaction = self.readers.begin_with(self.dialect.begin_snapshot()).await?;
-        Ok(Session::transaction(self.dialect, transaction, self.events_written.clone()))
+        self.transaction(&self.readers, self.dialect.begin_snapshot()).await
     }
 
     /// Starts a transaction that writes; dropping it rolls back.
     pub async fn begin(&self) -> Result<Session> {
-        let transaction = self.writers.begin_with(self.dialect.begin_write()).await?;
-        Ok(Session::transaction(self.dialect, transaction, self.events_written.clone()))
+        self.transaction(&self.writers, self.dialect.begin_write()).await
     }
 
-    /// Resolves after a transaction of this node that recorded events. For one listener.
-    pub async fn events_written(&self) {
-        self.events_written.notified().await;
+    async fn transaction(&self, pool: &AnyPool, begin: &'static str) -> Result<Session> {
+        // In a task of its own: a `BEGIN` that is cancelled can leave its connection inside a transaction.
+        let pool = pool.clone();
+        let transaction = tokio::spawn(async move { pool.begin_with(begin).await }).await??;
+        Ok(Session::transaction(self.dialect, transaction, self.signals.clone()))
+    }
+
+    /// Notified after each transaction of this node that announced `name`. For one listener.
+    pub fn signal(&self, name: &str) -> Arc<Notify> {
+        self.signals.entry(name.into()).or_default().clone()
     }
 
     pub async fn close(&self) {

@@ -1,6 +1,7 @@
 use anyhow::Result;
 
 use super::{Ledger, Params, Row};
+use crate::protocol::{self, Cursor, Limit};
 
 const PAGE_ROWS: usize = 1000;
 
@@ -35,5 +36,21 @@ impl<T: Row> Pages<T> {
         let rows: Vec<T> = self.ledger.read().await?.all(&self.sql, params).await?;
         self.next = (rows.len() == PAGE_ROWS).then(|| (self.after)(rows.last()));
         Ok(rows)
+    }
+}
+
+/// Ends the filter of a page of rows that have `created_at_ms` and `id`.
+pub const NEWEST_FIRST: &str =
+    "created_at_ms <= ? AND (created_at_ms < ? OR id < ?) ORDER BY created_at_ms DESC, id DESC LIMIT ?";
+
+impl Params {
+    /// Adds the values of `NEWEST_FIRST`.
+    pub fn newest_first(mut self, after: Option<&Cursor>, limit: Limit) -> protocol::Result<Self> {
+        let (at_ms, id) = after.map_or(Ok((i64::MAX, "")), Cursor::position)?;
+        self.push(at_ms);
+        self.push(at_ms);
+        self.push(id);
+        self.push(limit.to_fetch() as i64);
+        Ok(self)
     }
 }

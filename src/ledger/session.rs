@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use anyhow::Result;
 use futures_util::TryStreamExt;
 use sqlx::{
@@ -7,9 +5,8 @@ use sqlx::{
     any::{AnyArguments, AnyRow},
     pool::PoolConnection,
 };
-use tokio::sync::Notify;
 
-use super::{Dialect, is_rejection};
+use super::{Dialect, Signals, is_rejection};
 
 /// The values for a query's `?`s.
 #[derive(Default)]
@@ -41,27 +38,23 @@ impl<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin> Row for T {}
 
 enum Holder {
     Plain(PoolConnection<Any>),
-    Transaction(Transaction<'static, Any>, Arc<Notify>),
+    Transaction(Transaction<'static, Any>, Signals),
 }
 
 /// One connection, inside a transaction or not.
 pub struct Session {
     pub(super) dialect: Dialect,
     holder: Holder,
-    has_events: bool,
+    announced: Vec<String>,
 }
 
 impl Session {
     pub(super) fn plain(dialect: Dialect, connection: PoolConnection<Any>) -> Self {
-        Self { dialect, holder: Holder::Plain(connection), has_events: false }
+        Self { dialect, holder: Holder::Plain(connection), announced: Vec::new() }
     }
 
-    pub(super) fn transaction(
-        dialect: Dialect,
-        open: Transaction<'static, Any>,
-        events: Arc<Notify>,
-    ) -> Self {
-        Self { dialect, holder: Holder::Transaction(open, events), has_events: false }
+    pub(super) fn transaction(dialect: Dialect, open: Transaction<'static, Any>, signals: Signals) -> Self {
+        Self { dialect, holder: Holder::Transaction(open, signals), announced: Vec::new() }
     }
 
     pub(super) fn connection(&mut self) -> &mut AnyConnection {
@@ -115,17 +108,22 @@ impl Session {
         Ok(self.optional(sql, params).await?.ok_or(sqlx::Error::RowNotFound)?)
     }
 
-    /// Has the commit wake whoever follows the events table.
-    pub fn announce_events(&mut self) {
-        self.has_events = true;
+    /// Ends a `SELECT` that claims rows which no other transaction holds.
+    pub fn skip_locked(&self) -> &'static str {
+        if self.dialect == Dialect::Sqlite { "" } else { "FOR UPDATE SKIP LOCKED" }
+    }
+
+    /// Has the commit wake whoever waits for this signal on this node.
+    pub fn announce(&mut self, signal: &str) {
+        if !self.announced.iter().any(|announced| announced == signal) {
+            self.announced.push(signal.into());
+        }
     }
 
     pub async fn commit(self) -> Result<()> {
-        if let Holder::Transaction(transaction, events_written) = self.holder {
+        if let Holder::Transaction(transaction, signals) = self.holder {
             transaction.commit().await?;
-            if self.has_events {
-                events_written.notify_one();
-            }
+            self.announced.iter().filter_map(|name| signals.get(name)).for_each(|signal| signal.notify_one());
         }
         Ok(())
     }

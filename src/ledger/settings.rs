@@ -1,19 +1,21 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{Ledger, params};
 
 impl Ledger {
     /// A value that is fixed once for all nodes: the first to propose one decides.
     pub async fn setting(&self, name: &str, proposed: &str) -> Result<String> {
-        let mut session = self.write().await?;
-        let select = "SELECT value FROM settings WHERE name = ?";
-        if let Some((value,)) = session.optional(select, params![name]).await? {
+        if let Some(value) = self.setting_if_any(name).await? {
             return Ok(value);
         }
-        session
-            .insert_if_absent("INSERT INTO settings (name, value) VALUES (?, ?)", params![name, proposed])
-            .await?;
-        let (value,) = session.one(select, params![name]).await?;
-        Ok(value)
+        let sql = "INSERT INTO settings (name, value) VALUES (?, ?)";
+        self.write().await?.insert_if_absent(sql, params![name, proposed]).await?;
+        self.setting_if_any(name).await?.context("the database refused a setting")
+    }
+
+    pub async fn setting_if_any(&self, name: &str) -> Result<Option<String>> {
+        let found =
+            self.read().await?.optional("SELECT value FROM settings WHERE name = ?", params![name]).await?;
+        Ok(found.map(|(value,)| value))
     }
 }

@@ -23,6 +23,10 @@ pub enum Code {
     AlreadyBoosted,
     LimitReached,
     NotWaiting,
+    NotConfigured,
+    Expired,
+    WrongChat,
+    InsufficientFunds,
 }
 
 impl Code {
@@ -33,6 +37,7 @@ impl Code {
             Self::Forbidden => 403,
             Self::NotFound => 404,
             Self::RateLimited => 429,
+            Self::NotConfigured => 501,
             Self::Unavailable => 503,
             _ => 409,
         }

@@ -117,6 +117,8 @@ checked_string!(
 
 pub type StoreId = Text<1, 64>;
 pub type Nickname = Text<0, 128>;
+pub type Avatar = Text<0, 512>;
+pub type Chat = Text<1, 256>;
 /// Chosen by the client, to make a request safe to repeat.
 pub type Key = Text<1, 128>;
 

@@ -8,5 +8,7 @@ mod page;
 
 pub use close::Close;
 pub use error::{Code, Error, Result};
-pub use fields::{Fen, Id, InstantMs, Key, Nickname, Nothing, Prose, StoreId, Text, UserId, Within};
-pub use page::{Limit, Page};
+pub use fields::{
+    Avatar, Chat, Fen, Id, InstantMs, Key, Nickname, Nothing, Prose, StoreId, Text, UserId, Within,
+};
+pub use page::{Cursor, Limit, Page, Paging};

@@ -96,6 +96,14 @@ impl Mirror for QueueMirror {
     fn is_watched(&self) -> bool {
         self.tickets.is_watched() || self.board.is_watched()
     }
+
+    fn is_final(&self) -> bool {
+        self.tickets
+            .view()
+            .header
+            .as_ref()
+            .is_some_and(|header| header.life.status == campaign::Status::Ended)
+    }
 }
 
 fn apply_fact(line: &mut Line, changes: &mut Changes, fact: Fact, at_ms: i64) -> Result<()> {

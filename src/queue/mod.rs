@@ -25,7 +25,7 @@ use crate::{
     digest::Signer,
     edge::{Access, Caller, Table, TopicRequest},
     engine::{Activity, Engine, Entry, Loader, Script},
-    feed::Feed,
+    feed::{Feed, Freshness},
     ledger::Session,
     protocol::{Id, Result, UserId},
     push::{Topic, Viewer},
@@ -69,7 +69,7 @@ impl Queues {
 
     async fn mirror(&self, campaign: Arc<Campaign>) -> Result<Arc<QueueMirror>> {
         let (engine, mirrored) = (self.engine, campaign.clone());
-        self.feed.open(&campaign.entity, move || QueueMirror::new(engine, mirrored)).await
+        self.feed.open(&campaign.entity, Freshness::Current, move || QueueMirror::new(engine, mirrored)).await
     }
 }
 

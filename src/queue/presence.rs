@@ -90,7 +90,7 @@ impl Presence {
                 let line = self.tickets.view();
                 chunk.iter().filter_map(|&viewer| line.number_of(viewer)).collect()
             };
-            if self.engine.note(&scripts::SEEN, &self.campaign.entity, &numbers).await.is_err() {
+            if self.engine.note::<bool>(&scripts::SEEN, &self.campaign.entity, &numbers).await.is_err() {
                 self.state.lock().polled.extend(chunk);
             }
         }

@@ -11,7 +11,7 @@ use crate::{
     digest::fingerprint,
     edge::{Access, Caller, Table},
     engine::Script,
-    ledger::{marks, params},
+    ledger::params,
     protocol::{Code, Error, Id, Key, Limit, Page, Result, UserId, Within},
     push::{View, Viewer},
 };
@@ -214,15 +214,11 @@ impl Queues {
         campaign: Arc<Campaign>,
         standings: Vec<Standing>,
     ) -> anyhow::Result<Vec<Holder>> {
-        // No ticket has the number 0, which keeps the list from being empty.
-        let mut params = params![campaign.number, 0_i64];
-        standings.iter().for_each(|standing| params.push(i64::from(standing.number.unwrap_or(0))));
-        let sql = format!(
-            "SELECT number, user_id, name, joined_at_ms FROM tickets WHERE campaign = ? AND number IN ({})",
-            marks(standings.len() + 1)
-        );
-        let rows: Vec<(i64, String, String, i64)> =
-            self.engine.ledger.read().await?.all(&sql, params).await?;
+        let sql =
+            "SELECT number, user_id, name, joined_at_ms FROM tickets WHERE campaign = ? AND number IN (?..)";
+        let (mut session, numbers) =
+            (self.engine.ledger.read().await?, standings.iter().map(|one| one.number.unwrap_or(0)));
+        let rows: Vec<(i64, String, String, i64)> = session.all_among(sql, campaign.number, numbers).await?;
         let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.0, row)).collect();
         let holder = |standing: Standing| {
             let (_, user, name, joined_at_ms) = rows.remove(&standing.number?.into())?;

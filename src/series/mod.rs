@@ -13,7 +13,7 @@ use crate::{
     edge::{Access, Caller, Table},
     engine::{Engine, PartitionId},
     ledger::{Params, from_word, params},
-    protocol::{Code, Id, Limit, Page, Result},
+    protocol::{Code, Id, Page, Paging, Result},
 };
 use spec::Spec;
 
@@ -54,14 +54,6 @@ struct Edit {
     series: Id,
     /// A JSON merge patch on the spec.
     changes: Map<String, Value>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct List {
-    after: Option<Id>,
-    #[serde(default)]
-    limit: Limit,
 }
 
 impl AllSeries {
@@ -119,7 +111,7 @@ impl AllSeries {
         self.get(&id).await
     }
 
-    async fn list(&self, List { after, limit }: List) -> Result<Page<Series, Id>> {
+    async fn list(&self, Paging { after, limit }: Paging<Id>) -> Result<Page<Series, Id>> {
         let filter = format!("id > ? ORDER BY id LIMIT {}", limit.to_fetch());
         let found = self.read(&filter, params![after.as_deref().unwrap_or("")]).await?;
         Ok(Page::of(found.into_iter().map(|series| (series.spec.series.clone(), series)).collect(), limit))

@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{ValueEnum, value_parser};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tracing::level_filters::LevelFilter;
@@ -18,9 +18,12 @@ use tracing_subscriber::{Layer, filter::Targets, layer::SubscriberExt};
 
 pub use layers::{with_file, with_variables};
 
-use crate::edge::Limits;
+use crate::{
+    edge::Limits, jobs::Patience, packet::PacketSettings, payment::CashierSettings, wallet::WalletSettings,
+};
 
 pub const DEFAULT_DATA_DIR: &str = "./rallycast-data";
+const LEDGER_FILE: &str = "ledger.sqlite";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum LogFormat {
@@ -56,6 +59,14 @@ pub struct Settings {
     log_level: LevelFilter,
     #[command(flatten)]
     pub limits: Limits,
+    #[command(flatten)]
+    pub cashier: CashierSettings,
+    #[command(flatten)]
+    pub packets: PacketSettings,
+    #[command(flatten)]
+    pub wallets: WalletSettings,
+    #[command(flatten)]
+    pub patience: Patience,
 }
 
 impl Settings {
@@ -63,11 +74,18 @@ impl Settings {
         if let Some(url) = &self.database_url {
             return Ok(url.clone());
         }
-        let file = fs::canonicalize(made_folder(&self.data_dir)?)?.join("ledger.sqlite");
+        let file = fs::canonicalize(made_folder(&self.data_dir)?)?.join(LEDGER_FILE);
         let file = file.to_str().context("the data folder's path is not UTF-8")?;
         let parts: Vec<_> =
             file.split('/').map(|part| utf8_percent_encode(part, NON_ALPHANUMERIC).to_string()).collect();
         Ok(format!("sqlite://{}", parts.join("/")))
+    }
+
+    /// For a command that would otherwise find a new, empty ledger in order.
+    pub fn existing_database_url(&self) -> Result<String> {
+        let file = self.data_dir.join(LEDGER_FILE);
+        ensure!(self.database_url.is_some() || file.exists(), "there is no ledger at {}", file.display());
+        self.database_url()
     }
 
     /// Only our own lines are logged: a library's may quote a frame, and so a token.

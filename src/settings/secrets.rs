@@ -4,6 +4,7 @@ use std::{
     env, fs,
     io::{ErrorKind, Write},
     path::Path,
+    str::FromStr,
 };
 
 use anyhow::{Context, Result};
@@ -15,13 +16,17 @@ use crate::{digest::random_key, edge::Secret};
 const VARIABLE: &str = "RALLYCAST_SECRET";
 const FILE: &str = "secret";
 
-fn from_variable(name: &str) -> Result<Option<Secret>> {
+fn from_variable<T: FromStr<Err = anyhow::Error>>(name: &str) -> Result<Option<T>> {
     match env::var(name) {
         Err(env::VarError::NotPresent) => Ok(None),
         text => {
             Ok(Some(text.ok().context("not UTF-8").and_then(|text| text.parse()).context(name.to_owned())?))
         }
     }
+}
+
+pub fn required<T: FromStr<Err = anyhow::Error>>(name: &str) -> Result<T> {
+    from_variable(name)?.with_context(|| format!("{name} is not set"))
 }
 
 pub fn for_shoppers() -> Result<Option<Secret>> {

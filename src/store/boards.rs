@@ -11,7 +11,7 @@ use crate::{
     edge::{Access, Caller, Edge, Identity, Role, Secret, Table},
     events::{self, Event, Events},
     ledger::{Ledger, Params, from_word, params},
-    protocol::{Code, Error, Key, Limit, Nothing, Page, Result, StoreId, Text, UserId},
+    protocol::{Code, Error, Key, Nothing, Page, Paging, Result, StoreId, Text, UserId},
 };
 
 /// A board is paired once, and stays paired until it is revoked.
@@ -51,14 +51,6 @@ struct Board {
 struct Revoke {
     /// The `sub` of its token.
     board: UserId,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct List {
-    after: Option<UserId>,
-    #[serde(default)]
-    limit: Limit,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,7 +119,11 @@ impl Boards {
     }
 
     /// A merchant has few boards, so staff's are picked out here.
-    async fn list(&self, caller: Caller, List { after, limit }: List) -> Result<Page<Board, UserId>> {
+    async fn list(
+        &self,
+        caller: Caller,
+        Paging { after, limit }: Paging<UserId>,
+    ) -> Result<Page<Board, UserId>> {
         let boards =
             self.read("id > ? ORDER BY id", params![after.as_deref().unwrap_or("")]).await?.into_iter();
         let reached = boards.filter(|board| caller.check_reaches(Some(&board.stores)).is_ok());

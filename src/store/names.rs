@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     edge::{Access, Caller, Table},
     ledger::{Ledger, Params, from_word, marks, params},
-    protocol::{Code, Limit, Page, Result, StoreId, Text},
+    protocol::{Code, Page, Paging, Result, StoreId, Text},
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -21,14 +21,6 @@ struct Store {
 #[serde(deny_unknown_fields)]
 struct Named {
     store: StoreId,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct List {
-    after: Option<StoreId>,
-    #[serde(default)]
-    limit: Limit,
 }
 
 pub fn register_names(ledger: &'static Ledger, table: &mut Table) {
@@ -50,7 +42,11 @@ async fn put(ledger: &Ledger, store: Store) -> Result<Store> {
     Ok(store)
 }
 
-async fn list(ledger: &Ledger, caller: Caller, List { after, limit }: List) -> Result<Page<Store, StoreId>> {
+async fn list(
+    ledger: &Ledger,
+    caller: Caller,
+    Paging { after, limit }: Paging<StoreId>,
+) -> Result<Page<Store, StoreId>> {
     let (mut filter, mut params) = ("id > ?".to_owned(), params![after.as_deref().unwrap_or("")]);
     if caller.is_scoped() {
         filter += &format!(" AND id IN ({})", marks(caller.stores.len() + 1));

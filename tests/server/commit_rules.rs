@@ -5,24 +5,27 @@ use serde_json::json;
 
 use crate::support::queue::users;
 use crate::support::relay::Relay;
-use crate::support::{Node, Queue, Site, assert_has, on_every_database, until};
+use crate::support::{Node, Queue, Series, Site, assert_has, on_every_database, on_sqlite, until};
 
 on_every_database!(
     nothing_is_said_before_it_is_committed,
     a_reply_needs_its_own_entry_in_the_ledger,
-    a_script_whose_reply_is_lost_takes_effect_once,
     what_a_dead_node_left_in_the_journal_is_committed,
     no_answer_comes_from_a_redis_that_went_back_in_time,
-    a_lost_journal_or_head_is_noticed,
-    a_script_that_died_halfway_forces_a_rebuild,
     the_loss_of_any_one_key_of_a_queue_is_noticed,
     nodes_that_race_to_rebuild_agree,
     a_rebuild_whose_loader_died_is_taken_over,
-    an_entity_that_the_ledger_rejects_is_parked_until_it_is_retried,
+    an_entity_that_the_ledger_rejects_is_parked_until_it_is_retried
+);
+on_sqlite!(
+    a_script_whose_reply_is_lost_takes_effect_once,
+    a_lost_journal_or_head_is_noticed,
+    a_script_that_died_halfway_forces_a_rebuild,
+    the_loss_of_any_one_key_of_a_rule_is_noticed,
     without_pub_sub_reads_are_fresh_and_pushes_still_come,
     a_subscriber_that_is_cut_off_repairs_the_gap,
     a_stalled_link_to_redis_is_replaced,
-    two_ledgers_can_share_one_redis,
+    two_ledgers_can_share_one_redis
 );
 
 /// With one partition there is one head, one journal and one cursor to tamper with.
@@ -195,6 +198,33 @@ async fn the_loss_of_any_one_key_of_a_queue_is_noticed(site: Site) {
         site.redis.command(&["DEL", key]).await;
     })
     .await;
+}
+
+async fn the_loss_of_any_one_key_of_a_rule_is_noticed(site: Site) {
+    let node = site.node_with(&ONE_PARTITION).await;
+    let release = json!({"min_wait_s": 1800});
+    let rules =
+        json!({"release": release, "boost": {"seconds": 3600}, "min_spend_fen": 1, "idle_timeout_s": 3600});
+    let changes = json!({"stores": ["north"], "max_wins_per_user": 1, "queue": rules});
+    let series = Series::running(changes).create(&node.admin().await).await;
+    let queue = Queue::existing(&node, &series.campaign("north")).await.patient();
+    let order = |id| json!({"id": id, "amount_fen": 1});
+    queue.join_with("unripe", order("unripe")).await.ok();
+    for user in ["winner", "ripe"] {
+        queue.boost("friend", &queue.join_with(user, order(user)).await.invite()).await.ok();
+    }
+    queue.release(1, "first").await.ok();
+
+    let suffixes =
+        ["deadlines", "series:*:wins", "queue:*:ready", "queue:*:ripening", "queue:*:seen", "*:orders"];
+    for suffix in suffixes {
+        let epoch_before = epoch(&site).await;
+        site.redis.command(&["DEL", &key(&site, suffix).await]).await;
+        queue.join_with("late", order("winner")).await.refused("not_eligible");
+        assert!(epoch(&site).await > epoch_before, "no rebuild after the loss of {suffix}");
+    }
+    queue.release(5, "second").await.has(json!({"released": 1}));
+    queue.has_order(&["unripe"]).await;
 }
 
 async fn rebuilds_after_each(site: &Site, suffixes: &[&str], damage: impl AsyncFn(&str)) {

@@ -50,7 +50,9 @@ end
 local function queue_transition(decide, create)
   return transition(function(call, request)
     local queue = open_queue(call)
-    if queue == MISSING and create then queue = create(call, request) end
+    if queue == MISSING and create and redis.call('EXISTS', call.keys[1]) == 0 then
+      queue = create(call, request)
+    end
     if queue == MISSING or queue == DAMAGED then return queue end
     keep_time(call, queue)
     end_if_done(call, queue)

@@ -105,15 +105,3 @@ local function settle(call, queue, ticket, status)
   write_ticket(queue, ticket)
   record(call, { settled = { ticket.number, ticket.user, status, status == 'won' and queue.progress.won or 0 } })
 end
-
--- Collects the arguments of one command, to send them at once.
-local function collector(command, key)
-  local arguments, count = {}, 0
-  local function add(first, second)
-    arguments[count + 1], arguments[count + 2], count = first, second, count + 2
-  end
-  local function flush()
-    if count > 0 then redis.call(command, key, unpack(arguments)) end
-  end
-  return add, flush
-end

@@ -18,7 +18,8 @@ local function finish_grading(call, queue)
     queue.regrade_from = to < queue.progress.last_number and to + 1 or nil
     if queue.regrade_from then return false end
   end
-  local ripe = redis.call('ZRANGE', queue.keys.ripening, '-inf', judged_at_ms(call, queue), 'BYSCORE', 'LIMIT', 0, CHUNK)
+  local ripe_by_ms = judged_at_ms(call, queue)
+  local ripe = redis.call('ZRANGE', queue.keys.ripening, '-inf', ripe_by_ms, 'BYSCORE', 'LIMIT', 0, CHUNK)
   for _, member in ipairs(ripe) do
     redis.call('ZREM', queue.keys.ripening, member)
     redis.call('ZADD', queue.keys.ready, order_key_of(queue, member), member)
@@ -32,7 +33,8 @@ local function note_rate(call, queue, wins)
   if progress.last_win_ms >= queue.life.since_ms then
     local elapsed_ms = call.now_ms - progress.last_win_ms
     local kept = math.exp(-elapsed_ms / RATE_MEMORY_MS)
-    progress.recent_ms, progress.recent_wins = progress.recent_ms * kept + elapsed_ms, progress.recent_wins * kept + wins
+    progress.recent_ms = progress.recent_ms * kept + elapsed_ms
+    progress.recent_wins = progress.recent_wins * kept + wins
   end
   progress.last_win_ms = call.now_ms
 end

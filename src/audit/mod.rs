@@ -1,0 +1,117 @@
+//! Proves that every fen is somewhere. It changes nothing, and may run beside the server.
+
+mod checks;
+mod redis;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    edge::{Access, Table},
+    engine::Engine,
+    ledger::{Ledger, Session, params},
+    protocol::Nothing,
+};
+
+/// For each check; one cause can damage any number of rows.
+const MAX_FAULTS: usize = 20;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Totals {
+    pub received_fen: i64,
+    /// In packets and open groups.
+    pub held_fen: i64,
+    pub wallets_fen: i64,
+    pub refunding_fen: i64,
+    pub refunded_fen: i64,
+    pub withdrawing_fen: i64,
+    pub paid_out_fen: i64,
+    pub sales_fen: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Report {
+    pub balanced: bool,
+    pub faults: Vec<String>,
+    pub totals: Totals,
+    /// The open packets that were also held against Redis.
+    pub compared_with_redis: usize,
+}
+
+pub fn register(engine: &'static Engine, table: &mut Table) {
+    table.operation("audit", Access::Admin, move |_, Nothing {}| async move {
+        Ok(run(engine.ledger, Some(engine)).await?)
+    });
+    table.make_heavy("audit");
+}
+
+pub async fn run(ledger: &Ledger, engine: Option<&Engine>) -> Result<Report> {
+    let (mut snapshot, mut faults) = (ledger.snapshot().await?, Vec::new());
+    for check in checks::ALL {
+        let sql = format!(
+            "SELECT subject, CAST(a AS BIGINT), CAST(b AS BIGINT) FROM ({}) t WHERE a <> b LIMIT {MAX_FAULTS}",
+            check.sql
+        );
+        for (subject, a, b) in snapshot.all::<(String, i64, i64)>(&sql, params![]).await? {
+            faults.push(
+                check
+                    .fault
+                    .replace("{a}", &a.to_string())
+                    .replace("{b}", &b.to_string())
+                    .replace("{}", &subject),
+            );
+        }
+    }
+    let totals = totals(&mut snapshot).await?;
+    let Totals {
+        received_fen,
+        held_fen,
+        wallets_fen,
+        refunding_fen,
+        refunded_fen,
+        withdrawing_fen,
+        paid_out_fen,
+        sales_fen,
+    } = totals;
+    let placed_fen =
+        held_fen + wallets_fen + refunding_fen + refunded_fen + withdrawing_fen + paid_out_fen + sales_fen;
+    if placed_fen != received_fen {
+        faults.push(format!("{received_fen} fen were received, but the accounts hold {placed_fen}"));
+    }
+    drop(snapshot);
+    let compared_with_redis = redis::check_open_packets(ledger, engine, &mut faults).await?;
+    Ok(Report { balanced: faults.is_empty(), faults, totals, compared_with_redis })
+}
+
+async fn totals(snapshot: &mut Session) -> Result<Totals> {
+    let mut sums = [0; 8];
+    let accounts =
+        ["received", "payment:%", "user:%", "refunding", "refunded", "withdrawing", "paid_out", "sales"];
+    for (sum, pattern) in sums.iter_mut().zip(accounts) {
+        let comparison = if pattern.ends_with('%') { "LIKE" } else { "=" };
+        let sql =
+            format!("SELECT CAST(COALESCE(SUM(balance), 0) AS BIGINT) FROM accounts WHERE id {comparison} ?");
+        (*sum,) = snapshot.one(&sql, params![pattern]).await?;
+    }
+    let [
+        received_fen,
+        held_fen,
+        wallets_fen,
+        refunding_fen,
+        refunded_fen,
+        withdrawing_fen,
+        paid_out_fen,
+        sales_fen,
+    ] = sums;
+    Ok(Totals {
+        received_fen: -received_fen,
+        held_fen,
+        wallets_fen,
+        refunding_fen,
+        refunded_fen,
+        withdrawing_fen,
+        paid_out_fen,
+        sales_fen,
+    })
+}

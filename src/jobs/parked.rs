@@ -1,0 +1,62 @@
+//! Lets an admin see the parked jobs and retry them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Jobs, PARKED_AT_MS, hasten};
+use crate::{
+    edge::{Access, Table},
+    ledger::params,
+    protocol::{Code, Nothing, Page, Paging, Result, Text},
+};
+
+/// The lane, a slash, and the id.
+type JobName = Text<1, 130>;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Retry {
+    job: JobName,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Parked {
+    job: String,
+    lane: String,
+    cause: String,
+    failures: i64,
+}
+
+impl Jobs {
+    pub fn register(&'static self, table: &mut Table) {
+        table.operation("job.list", Access::Admin, move |_, list| self.list(list));
+        table.operation("job.retry", Access::Admin, move |_, retry| self.retry(retry));
+    }
+
+    async fn list(&self, Paging { after, limit }: Paging<JobName>) -> Result<Page<Parked, String>> {
+        let (after_lane, after_id) = after.as_deref().and_then(|job| job.split_once('/')).unwrap_or_default();
+        let mut lanes: Vec<_> = self.workers.lock().iter().map(|worker| worker.lane.clone()).collect();
+        lanes.sort();
+        let (mut session, mut found) = (self.engine.ledger.read().await?, Vec::new());
+        for lane in lanes.iter().filter(|lane| lane.as_str() >= after_lane) {
+            let sql = "SELECT id, cause, failures FROM jobs WHERE lane = ? AND due_at_ms = ? AND id > ? ORDER BY id LIMIT ?";
+            let after_id = if lane == after_lane { after_id } else { "" };
+            let params = params![lane, PARKED_AT_MS, after_id, (limit.to_fetch() - found.len()) as i64];
+            for (id, cause, failures) in session.all::<(String, _, _)>(sql, params).await? {
+                let job = format!("{lane}/{id}");
+                found.push((job.clone(), Parked { job, lane: lane.clone(), cause, failures }));
+            }
+        }
+        Ok(Page::of(found, limit))
+    }
+
+    async fn retry(&self, Retry { job }: Retry) -> Result<Nothing> {
+        let (lane, id) = job.split_once('/').unwrap_or_default();
+        let mut transaction = self.engine.ledger.begin().await?;
+        if hasten(&mut transaction, lane, &[id]).await? == 0 {
+            return Err(Code::NotFound.because("there is no such job; it may have finished"));
+        }
+        transaction.commit().await?;
+        Ok(Nothing {})
+    }
+}

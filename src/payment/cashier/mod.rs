@@ -1,0 +1,133 @@
+//! Whoever really moves the money. After an error from any call, its outcome is unknown.
+
+mod http;
+mod sandbox;
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use hyper::HeaderMap;
+use reqwest::Url;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use http::HttpCashier;
+
+use super::Transfer;
+use crate::{
+    protocol::{self, Text},
+    settings::secrets,
+    signed,
+};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Choice {
+    /// Moves no real money
+    Sandbox,
+    /// The merchant's own, at --cashier-url
+    Http,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Payments")]
+pub struct CashierSettings {
+    /// Without one, paid operations answer `not_configured`
+    #[arg(long, value_name = "KIND")]
+    pub cashier: Option<Choice>,
+    /// Where the http cashier listens; RALLYCAST_CASHIER_SECRET signs both ways
+    #[arg(long, value_name = "URL", value_parser = signed::parse_url)]
+    cashier_url: Option<Url>,
+}
+
+impl CashierSettings {
+    pub fn connect(&self) -> Result<Option<&'static dyn Cashier>> {
+        Ok(match self.cashier {
+            None => None,
+            Some(Choice::Sandbox) => Some(&sandbox::Sandbox),
+            Some(Choice::Http) => Some(crate::forever(self.http()?)),
+        })
+    }
+
+    pub fn http(&self) -> Result<HttpCashier> {
+        let url = self.cashier_url.clone().filter(|_| self.cashier == Some(Choice::Http));
+        let url = url.context("this needs `--cashier http` and --cashier-url")?;
+        HttpCashier::new(url, secrets::required("RALLYCAST_CASHIER_SECRET")?)
+    }
+}
+
+/// What the cashier is asked to collect.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub struct Bill<'a> {
+    pub payment: &'a str,
+    pub user: &'a str,
+    pub amount_fen: i64,
+    pub expires_at_ms: i64,
+    pub description: &'a str,
+    pub store: Option<&'a str>,
+    pub meta: Option<&'a Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Collected {
+    Pending,
+    Paid { amount_fen: i64, transaction: Option<Text<0, 128>> },
+    Closed,
+    Unknown,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Sent {
+    Pending,
+    Succeeded {
+        transaction: Option<Text<0, 128>>,
+    },
+    Failed {
+        cause: Option<String>,
+    },
+    /// The cashier has never heard of the number.
+    Unknown,
+}
+
+/// What a verified callback says.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Callback {
+    Payment {
+        payment: Text<1, 32>,
+        #[serde(flatten)]
+        state: Collected,
+    },
+    #[serde(alias = "refund", alias = "payout")]
+    Transfer {
+        number: Text<1, 32>,
+        #[serde(flatten)]
+        state: Sent,
+    },
+}
+
+#[async_trait]
+pub trait Cashier: Sync {
+    fn is_sandbox(&self) -> bool {
+        false
+    }
+
+    /// Returns what the client hands to the cashier. Safe to repeat.
+    async fn create(&self, bill: &Bill) -> Result<Value>;
+
+    async fn query(&self, payment: &str) -> Result<Collected>;
+
+    /// Answers `Paid` if it is too late.
+    async fn close(&self, payment: &str) -> Result<Collected>;
+
+    /// Success means only that it was accepted. Safe to repeat under the same number.
+    async fn refund(&self, refund: &Transfer, total_fen: i64) -> Result<()>;
+
+    /// Likewise. Returns what the client needs if the user must confirm.
+    async fn pay_out(&self, payout: &Transfer) -> Result<Option<Value>>;
+
+    async fn query_transfer(&self, transfer: &Transfer) -> Result<Sent>;
+
+    fn read_callback(&self, headers: &HeaderMap, body: &[u8]) -> protocol::Result<Callback>;
+}

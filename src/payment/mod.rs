@@ -1,0 +1,118 @@
+//! Money in and out, through a cashier. Only the cashier's word makes a payment paid or a transfer done.
+
+mod cashier;
+mod collecting;
+mod payments;
+mod sending;
+mod transfers;
+
+use std::sync::OnceLock;
+
+use anyhow::ensure;
+use async_trait::async_trait;
+use bytes::Bytes;
+use hyper::HeaderMap;
+use tokio::sync::OnceCell;
+
+pub use cashier::{CashierSettings, HttpCashier};
+pub use payments::{NewPayment, Payable, Payment, Purchase, close_soon, open};
+pub use transfers::{NewTransfer, Transfer, TransferKind, TransferStatus, start};
+
+use crate::{
+    batch::Batcher,
+    edge::Table,
+    jobs::Jobs,
+    ledger::Ledger,
+    protocol::{Code, Nothing, Result},
+};
+use cashier::{Callback, Cashier};
+
+/// The ledger's setting that says whether its money is real.
+const MONEY: &str = "money";
+/// Calls to the cashier in flight, for each lane.
+const CALLS_AT_ONCE: usize = 64;
+
+/// An activity that takes payments. Both calls are made at least once, until they succeed.
+#[async_trait]
+pub trait Purpose: Sync {
+    fn purpose(&self) -> &'static str;
+
+    /// Returns once the payment's effect, or its refund, has committed.
+    async fn paid(&'static self, payment: &Payment) -> Result<()>;
+
+    /// It was never paid. Should money still come, it is refunded without a word to the activity.
+    async fn closed(&'static self, payment: &Payment) -> Result<()>;
+}
+
+pub struct Payments {
+    ledger: &'static Ledger,
+    cashier: Option<&'static dyn Cashier>,
+    money_is_marked: OnceCell<()>,
+    purposes: OnceLock<Vec<&'static dyn Purpose>>,
+    verdicts: Batcher<(), collecting::Verdict, Result<Option<Payment>>>,
+    endings: Batcher<(), sending::Ending, ()>,
+}
+
+fn money_of(cashier: &dyn Cashier) -> &'static str {
+    if cashier.is_sandbox() { "sandbox" } else { "real" }
+}
+
+fn check_money(cashier: &dyn Cashier, money: &str) -> anyhow::Result<()> {
+    ensure!(
+        money == money_of(cashier),
+        "this ledger has held {money} money, and the sandbox's never mixes with a real cashier's; use another ledger"
+    );
+    Ok(())
+}
+
+impl Payments {
+    pub async fn new(ledger: &'static Ledger, settings: &CashierSettings) -> anyhow::Result<Self> {
+        let cashier = settings.connect()?;
+        if let (Some(cashier), Some(money)) = (cashier, ledger.setting_if_any(MONEY).await?) {
+            check_money(cashier, &money)?;
+        }
+        let (money_is_marked, purposes, verdicts, endings) = Default::default();
+        Ok(Self { ledger, cashier, money_is_marked, purposes, verdicts, endings })
+    }
+
+    pub fn register(&'static self, table: &mut Table) {
+        self.register_payments(table);
+        table.endpoint("cashier/callback", move |headers, body| self.hear(headers, body));
+    }
+
+    pub fn start(&'static self, jobs: &Jobs, purposes: Vec<&'static dyn Purpose>) {
+        self.purposes.get_or_init(|| purposes);
+        if self.cashier.is_some() {
+            self.serve_collecting(jobs);
+            jobs.serve(transfers::LANE, CALLS_AT_ONCE, move |id, _| async move { self.advance(&id).await });
+        }
+    }
+
+    /// Call it before anything that leads to a payment or a payout.
+    pub async fn check_cashier(&self) -> Result<()> {
+        self.cashier().await.map(drop)
+    }
+
+    /// Also holds a node to the ledger's kind of money when it started before there was any.
+    async fn cashier(&self) -> Result<&'static dyn Cashier> {
+        let cashier =
+            self.cashier.ok_or(Code::NotConfigured.because("the server has no cashier; see --cashier"))?;
+        let mark = async || {
+            let money = self.ledger.setting(MONEY, money_of(cashier)).await?;
+            check_money(cashier, &money).map_err(|cause| Code::NotConfigured.because(cause.to_string()))
+        };
+        self.money_is_marked.get_or_try_init(mark).await?;
+        Ok(cashier)
+    }
+
+    async fn hear(&'static self, headers: HeaderMap, body: Bytes) -> Result<Nothing> {
+        let cashier = self.cashier.ok_or(Code::NotConfigured.because("the server has no cashier"))?;
+        let callback = cashier.read_callback(&headers, &body)?;
+        self.check_cashier().await?;
+        match callback {
+            Callback::Payment { payment, state } => self.accept(&payment, state).await?,
+            Callback::Transfer { number, state } => self.end_numbered(&number, state).await?,
+        }
+        Ok(Nothing {})
+    }
+}

@@ -1,0 +1,174 @@
+//! Takes a transfer to its end. The cashier is always asked before it is sent anything, so a lost
+//! reply, a restart or a restored backup cannot pay twice.
+
+use std::{collections::HashMap, time::Duration};
+
+use anyhow::Context;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::{
+    Payments, Transfer, TransferKind, TransferStatus,
+    cashier::Sent,
+    transfers::{LANE, WITHDRAWAL_HEAD_START_MS},
+};
+use crate::{
+    books::{Account, Books, Why},
+    clock,
+    events::{self, Event},
+    jobs::{self, Step},
+    ledger::{params, word},
+    protocol::{Code, Result},
+};
+
+const MIN_QUERY_INTERVAL_MS: i64 = 250;
+const MAX_QUERY_INTERVAL_MS: i64 = 60_000;
+
+/// What has become of the attempt with this number.
+pub struct Ending {
+    number: String,
+    status: TransferStatus,
+    transaction: String,
+    params: Option<Value>,
+}
+
+impl Payments {
+    /// Saves a new withdrawal the wait for its job.
+    pub async fn send_now(&'static self, id: &str) {
+        timeout(Duration::from_millis(WITHDRAWAL_HEAD_START_MS as u64), self.advance(id)).await.ok();
+    }
+
+    pub(super) async fn advance(&'static self, id: &str) -> anyhow::Result<Step> {
+        let cashier = self.cashier().await?;
+        let transfer = Transfer::among(&mut self.ledger.read().await?, &[id])
+            .await?
+            .pop()
+            .context("no such transfer")?;
+        let number = transfer.number();
+        match (transfer.status, transfer.kind) {
+            (TransferStatus::Succeeded, _) | (TransferStatus::Failed, TransferKind::Withdrawal) => {
+                return Ok(Step::Done);
+            }
+            // The money is still owed. An admin's retry is a new attempt.
+            (TransferStatus::Failed, _) => {
+                let sql = "UPDATE transfers SET status = 'pending', attempt = attempt + 1 WHERE id = ? AND attempt = ?";
+                self.ledger.write().await?.execute(sql, params![id, transfer.attempt]).await?;
+                return Ok(Step::Park(format!(
+                    "the cashier failed {number}; a retry sends it under a new number"
+                )));
+            }
+            _ => {}
+        }
+        match cashier.query_transfer(&transfer).await? {
+            Sent::Pending => {}
+            Sent::Unknown if transfer.kind == TransferKind::Refund => {
+                cashier.refund(&transfer, self.get(&transfer.reference).await?.amount_fen).await?;
+            }
+            Sent::Unknown => {
+                if let params @ Some(_) = cashier.pay_out(&transfer).await? {
+                    let status = TransferStatus::NeedsConfirmation;
+                    self.submit(Ending { number, status, transaction: String::new(), params }).await?;
+                }
+            }
+            ended => {
+                let has_succeeded = matches!(ended, Sent::Succeeded { .. });
+                self.end(number, ended).await?;
+                return Ok(if has_succeeded { Step::Done } else { Step::Again(Duration::ZERO) });
+            }
+        }
+        let age_ms = clock::now_ms() - transfer.created_at_ms;
+        Ok(Step::Again(Duration::from_millis(
+            (age_ms / 4).clamp(MIN_QUERY_INTERVAL_MS, MAX_QUERY_INTERVAL_MS) as u64,
+        )))
+    }
+
+    pub(super) async fn end_numbered(&'static self, number: &str, state: Sent) -> Result<()> {
+        if Transfer::among(&mut self.ledger.read().await?, &[Transfer::id_in(number)]).await?.is_empty() {
+            return Err(Code::NotFound.because("there is no such refund or payout"));
+        }
+        self.end(number.into(), state).await
+    }
+
+    async fn end(&'static self, number: String, state: Sent) -> Result<()> {
+        let (status, transaction) = match state {
+            Sent::Succeeded { transaction } => (TransferStatus::Succeeded, transaction),
+            Sent::Failed { cause } => {
+                tracing::warn!(number, cause, "the cashier failed a transfer");
+                (TransferStatus::Failed, None)
+            }
+            Sent::Pending | Sent::Unknown => return Ok(()),
+        };
+        self.submit(Ending {
+            number,
+            status,
+            transaction: transaction.as_deref().unwrap_or("").into(),
+            params: None,
+        })
+        .await
+    }
+
+    async fn submit(&'static self, ending: Ending) -> Result<()> {
+        let record = move |(), endings: Vec<_>| async move {
+            Ok(vec![self.record_endings(&endings).await?; endings.len()])
+        };
+        self.endings.submit((), ending, record).await
+    }
+
+    /// The first end of an attempt stands.
+    async fn record_endings(&self, endings: &[Ending]) -> anyhow::Result<()> {
+        let (mut transaction, now_ms) = (self.ledger.begin().await?, clock::now_ms());
+        let mut books = Books::open(&mut transaction).await?;
+        let ids = Vec::from_iter(endings.iter().map(|ending| Transfer::id_in(&ending.number)));
+        let found = Transfer::among(&mut transaction, &ids).await?;
+        let mut transfers: HashMap<_, _> =
+            found.into_iter().map(|transfer| (transfer.number(), transfer)).collect();
+
+        let (mut changes, mut failed, mut events) = (HashMap::new(), Vec::new(), Vec::new());
+        for (ending, id) in endings.iter().zip(ids) {
+            let Some(transfer) = transfers.get_mut(&ending.number) else { continue };
+            if !transfer.is_under_way() || transfer.status == ending.status {
+                continue;
+            }
+            transfer.status = ending.status;
+            changes.insert(id, (ending, ending.params.as_ref().map(Value::to_string).unwrap_or_default()));
+            failed.extend((ending.status == TransferStatus::Failed).then_some(id));
+            events.extend(
+                settle(transfer, &mut books, now_ms)
+                    .map(|body| Event::new(&transfer.user, &body))
+                    .transpose()?,
+            );
+        }
+
+        let rows = changes.iter().map(|(id, (ending, params))| {
+            (*id, word(&ending.status), &*ending.transaction, &**params, now_ms)
+        });
+        transaction
+            .update_many("transfers", &["id"], &["status", "transaction_id", "params", "ended_at_ms"], rows)
+            .await?;
+        jobs::hasten(&mut transaction, LANE, &failed).await?;
+        books.close(&mut transaction).await?;
+        events::record(&mut transaction, &events).await?;
+        transaction.commit().await
+    }
+}
+
+/// Posts what a transfer's new status means, and returns the event for its user.
+fn settle(transfer: &Transfer, books: &mut Books, at_ms: i64) -> Option<Value> {
+    let Transfer { id, user, amount_fen, status, reference, reason, .. } = transfer;
+    let mut post = |why, from, to| books.post(why, id, at_ms, [(from, to, *amount_fen)]);
+    match (transfer.kind, status) {
+        (TransferKind::Refund, TransferStatus::Succeeded) => {
+            post(Why::Refunded, Account::Refunding, Account::Refunded);
+            return Some(
+                json!({"type": "refunded", "payment": reference, "amount_fen": amount_fen, "reason": reason, "at_ms": at_ms}),
+            );
+        }
+        (_, TransferStatus::Succeeded) => post(Why::PaidOut, Account::Withdrawing, Account::PaidOut),
+        (TransferKind::Withdrawal, TransferStatus::Failed) => {
+            post(Why::WithdrawalFailed, Account::Withdrawing, Account::Wallet(user))
+        }
+        _ => {}
+    }
+    (transfer.kind == TransferKind::Withdrawal)
+        .then(|| json!({"type": "withdrawal", "withdrawal": id, "status": status, "amount_fen": amount_fen, "at_ms": at_ms}))
+}

@@ -1,0 +1,123 @@
+//! Withdrawals from the built-in wallet.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Wallets;
+use crate::{
+    books::{Account, Books},
+    clock::{self, DAY_MS},
+    edge::Caller,
+    ledger::{NEWEST_FIRST, Session, params},
+    payment::{self, NewTransfer, Transfer, TransferKind, TransferStatus},
+    protocol::{Code, Cursor, Error, Fen, Key, Page, Paging, Result, Text},
+};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Withdraw {
+    key: Key,
+    amount_fen: Fen,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Named {
+    withdrawal: Text<1, 128>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Withdrawal {
+    withdrawal: String,
+    status: TransferStatus,
+    amount_fen: i64,
+    created_at_ms: i64,
+    /// What the client hands to the cashier, for the user to confirm.
+    params: Option<Value>,
+}
+
+impl From<Transfer> for Withdrawal {
+    fn from(Transfer { id, status, amount_fen, created_at_ms, params, .. }: Transfer) -> Self {
+        Self { withdrawal: id, status, amount_fen, created_at_ms, params }
+    }
+}
+
+impl Wallets {
+    pub(super) async fn withdraw(
+        &'static self,
+        caller: Caller,
+        Withdraw { key, amount_fen }: Withdraw,
+    ) -> Result<Withdrawal> {
+        self.payments.check_cashier().await?;
+        let (user, id, amount_fen) =
+            (&*caller.user, self.ids.id(&("withdrawal", &caller.user, key)), amount_fen.0);
+        let mut transaction = self.ledger.begin().await?;
+        let mut books = Books::open(&mut transaction).await?;
+        match Transfer::among(&mut transaction, &[&id]).await?.pop() {
+            Some(first) if first.amount_fen == amount_fen => return Ok(first.into()),
+            Some(_) => return Err(Code::Conflict.because("key: it was used with another amount")),
+            None => self.check_withdrawal(&mut transaction, user, amount_fen).await?,
+        }
+        payment::start(&mut transaction, &mut books, vec![NewTransfer::withdrawal(&id, user, amount_fen)])
+            .await?;
+        books.close(&mut transaction).await?;
+        transaction.commit().await?;
+        self.payments.send_now(&id).await;
+        self.own_withdrawal(user, &id).await
+    }
+
+    async fn check_withdrawal(&self, transaction: &mut Session, user: &str, amount_fen: i64) -> Result<()> {
+        let (min_fen, max_fen) =
+            (self.settings.withdraw_min_fen.max(1).into(), self.settings.withdraw_max_fen.into());
+        if amount_fen < min_fen {
+            return Err(Error::bad_request(format!("amount_fen: a withdrawal is at least {min_fen} fen")));
+        }
+        if amount_fen > max_fen {
+            return Err(Error::bad_request(format!("amount_fen: a withdrawal is at most {max_fen} fen")));
+        }
+        let balance_fen = Account::Wallet(user).balance(transaction).await?;
+        if amount_fen > balance_fen {
+            return Err(Code::InsufficientFunds.because(format!("the balance is {balance_fen} fen")));
+        }
+        let sql = "SELECT CAST(COALESCE(SUM(amount_fen), 0) AS BIGINT) FROM transfers \
+                   WHERE kind = 'withdrawal' AND reference = ? AND created_at_ms > ? AND status <> 'failed'";
+        let (recent_fen,): (i64,) = transaction.one(sql, params![user, clock::now_ms() - DAY_MS]).await?;
+        let daily_fen = i64::from(self.settings.withdraw_daily_fen);
+        if recent_fen + amount_fen > daily_fen {
+            return Err(Code::LimitReached.because(format!("one may withdraw {daily_fen} fen in 24 hours")));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn withdrawal(
+        &'static self,
+        caller: Caller,
+        Named { withdrawal }: Named,
+    ) -> Result<Withdrawal> {
+        self.own_withdrawal(&caller.user, &withdrawal).await
+    }
+
+    async fn own_withdrawal(&self, user: &str, id: &str) -> Result<Withdrawal> {
+        let found = Transfer::among(&mut self.ledger.read().await?, &[id]).await?.pop();
+        let own = found.filter(|transfer| transfer.kind == TransferKind::Withdrawal && transfer.user == user);
+        own.map(Into::into).ok_or(Code::NotFound.because("you have no such withdrawal"))
+    }
+
+    pub(super) async fn withdrawals(
+        &'static self,
+        caller: Caller,
+        Paging { after, limit }: Paging<Cursor>,
+    ) -> Result<Page<Withdrawal, Cursor>> {
+        let filter = format!("kind = 'withdrawal' AND reference = ? AND {NEWEST_FIRST}");
+        let params = params![&*caller.user].newest_first(after.as_ref(), limit)?;
+        let found = Transfer::all(&mut self.ledger.read().await?, &filter, params).await?.into_iter();
+        Ok(Page::of(
+            found
+                .map(|transfer| (Cursor::at(transfer.created_at_ms, &transfer.id), transfer.into()))
+                .collect(),
+            limit,
+        ))
+    }
+}
