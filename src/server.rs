@@ -37,6 +37,7 @@ pub struct Server {
 
 impl Server {
     pub async fn start(settings: Settings) -> Result<Self> {
+        crate::push::allow_io_uring(settings.io_uring);
         let secret = secrets::find_or_make(&settings.data_dir)?;
         let tokens = Tokens::new(&secret, secrets::for_shoppers()?.as_ref())?;
         let (redis, private_redis) = match &settings.redis_url {

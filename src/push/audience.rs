@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, ops::RangeInclusive, sync::Arc};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use slab::Slab;
 
-use super::{Outbox, Subscription, Topic, Viewer, sweep::Dirty};
+use super::{Outbox, Subscription, Topic, Viewer, postbag::Postbag, sweep::Dirty};
 use crate::protocol::frame::{self, Pushes, RequestId};
 
 /// The rank of a watcher who has none.
@@ -165,7 +165,7 @@ impl<V: View> Subscription for Watching<V> {
         let Seat { audience, viewer } = &self.seat;
         let view = audience.view();
         let watcher = &mut audience.shard_of(*viewer).lock().watchers[self.slot];
-        audience.send_if_changed(&view, watcher, view.show(*viewer), &mut Vec::new());
+        audience.send_if_changed(&view, watcher, view.show(*viewer), &mut Postbag::default());
     }
 }
 

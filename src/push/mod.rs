@@ -2,6 +2,9 @@
 
 mod audience;
 mod outbox;
+mod postbag;
+#[cfg(target_os = "linux")]
+mod ring;
 mod shared;
 mod sweep;
 mod viewer;
@@ -10,6 +13,7 @@ use std::sync::Arc;
 
 pub use audience::{Audience, Changes, UNRANKED, View};
 pub use outbox::{Outbox, Status};
+pub use postbag::allow_io_uring;
 pub use shared::Shared;
 pub use viewer::Viewer;
 

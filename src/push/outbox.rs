@@ -28,6 +28,8 @@ struct State {
     unsent: Vec<u8>,
     /// The kernel took less than it was offered. The connection's task now does the writing.
     is_full: bool,
+    /// A sweep is writing to the socket, so all else waits in `unsent`.
+    is_lent: bool,
     skipped_a_state: bool,
     is_broken: bool,
     close: Option<Close>,
@@ -42,14 +44,24 @@ pub enum Status {
     Broken,
 }
 
-impl State {
-    fn push_text(&mut self, json: &[u8]) {
-        let header = FrameHeader { opcode: OpCode::Data(Data::Text), ..FrameHeader::default() };
-        self.unsent.reserve(header.len(json.len() as u64) + json.len());
-        header.format(json.len() as u64, &mut self.unsent).expect("writing to memory cannot fail");
-        self.unsent.extend_from_slice(json);
-    }
+#[derive(PartialEq)]
+pub enum Offer {
+    /// The socket is full, and gets a mark instead of a backlog.
+    Skipped,
+    /// The state goes behind what was waiting.
+    Queued,
+    /// The caller writes the state to the socket, and then calls `give_back`.
+    Lent,
+}
 
+pub fn push_text(frames: &mut Vec<u8>, json: &[u8]) {
+    let header = FrameHeader { opcode: OpCode::Data(Data::Text), ..FrameHeader::default() };
+    frames.reserve(header.len(json.len() as u64) + json.len());
+    header.format(json.len() as u64, frames).expect("writing to memory cannot fail");
+    frames.extend_from_slice(json);
+}
+
+impl State {
     fn wake(&self) {
         self.connection_task.iter().for_each(Waker::wake_by_ref);
     }
@@ -62,7 +74,7 @@ impl Outbox {
 
     /// For the connection's task, which flushes afterwards and reads no requests while it is full.
     pub fn queue_reply(&self, json: &[u8]) {
-        self.state.lock().push_text(json);
+        push_text(&mut self.state.lock().unsent, json);
     }
 
     /// For the WebSocket library's own frames, already encoded.
@@ -77,7 +89,7 @@ impl Outbox {
             state.close.get_or_insert(Close::SlowReader);
             state.wake();
         } else if state.close.is_none() {
-            state.push_text(json);
+            push_text(&mut state.unsent, json);
         }
     }
 
@@ -85,16 +97,34 @@ impl Outbox {
         self.write_and_report(&mut self.state.lock());
     }
 
-    /// Sends a state now. A full socket gets a mark instead of a backlog, and the answer is false.
-    pub fn offer_state(&self, json: &[u8]) -> bool {
+    pub(super) fn offer_state(&self, json: &[u8]) -> Offer {
         let mut state = self.state.lock();
         if state.is_full {
             state.skipped_a_state = true;
-            return false;
+            return Offer::Skipped;
         }
-        state.push_text(json);
+        if state.unsent.is_empty() && !state.is_lent {
+            state.is_lent = true;
+            return Offer::Lent;
+        }
+        push_text(&mut state.unsent, json);
         self.write_and_report(&mut state);
-        true
+        Offer::Queued
+    }
+
+    /// Ends a loan, with what the socket did not take.
+    pub(super) fn give_back(&self, unwritten: &[u8]) {
+        let mut state = self.state.lock();
+        state.is_lent = false;
+        if !unwritten.is_empty() {
+            state.unsent = [unwritten, &state.unsent].concat();
+        }
+        self.write_and_report(&mut state);
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn socket(&self) -> std::os::fd::RawFd {
+        std::os::fd::AsRawFd::as_raw_fd(self.stream.as_ref())
     }
 
     pub fn is_full(&self) -> bool {
@@ -117,7 +147,7 @@ impl Outbox {
         if !state.connection_task.as_ref().is_some_and(|known| known.will_wake(context.waker())) {
             state.connection_task = Some(context.waker().clone());
         }
-        while !state.unsent.is_empty() && !state.is_broken {
+        while !state.unsent.is_empty() && !state.is_broken && !state.is_lent {
             match self.stream.as_ref().poll_write_ready(context) {
                 Poll::Ready(Ok(())) => self.write(&mut state),
                 Poll::Ready(Err(_)) => state.is_broken = true,
@@ -140,7 +170,7 @@ impl Outbox {
     }
 
     fn write_and_report(&self, state: &mut State) {
-        if !state.is_full && !state.unsent.is_empty() {
+        if !state.is_full && !state.is_lent && !state.unsent.is_empty() {
             self.write(state);
             if state.is_full {
                 state.wake();

@@ -10,12 +10,15 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::audience::{Audience, Shard, UNRANKED, View, Watcher, widen};
+use super::{
+    audience::{Audience, Shard, UNRANKED, View, Watcher, widen},
+    postbag::Postbag,
+};
 
 /// No screen needs more than a hundred states a second.
 const MIN_INTERVAL: Duration = Duration::from_millis(10);
 /// A slice ends at either bound, and then requests and other topics get their turn.
-const WRITES_PER_SLICE: usize = 64;
+pub const WRITES_PER_SLICE: usize = 128;
 const WATCHERS_PER_SLICE: usize = 2048;
 /// These are served first, and again during a long sweep.
 const FRONT_RANKS: u32 = 100;
@@ -44,7 +47,7 @@ impl<V: View> Audience<V> {
     }
 
     async fn sweep_until_clean(self: Arc<Self>, shard_index: usize) {
-        let mut frame = Vec::new();
+        let mut bag = Postbag::default();
         while let Some(ranks) = self.take_dirty(shard_index) {
             let started = Instant::now();
             let mut front_due = started;
@@ -53,10 +56,12 @@ impl<V: View> Audience<V> {
                 {
                     let (view, mut shard) = (self.view.read(), self.shards[shard_index].lock());
                     if shard.dirty.front && Instant::now() >= front_due {
-                        self.serve_front(&view, &mut shard, &mut frame);
+                        self.serve_front(&view, &mut shard, &mut bag);
                         front_due = Instant::now() + MIN_INTERVAL;
                     }
-                    next_slot = self.serve_slice(&view, &mut shard, slot, &ranks, &mut frame);
+                    next_slot = self.serve_slice(&view, &mut shard, slot, &ranks, &mut bag);
+                    // Under the shard's lock, so that no push follows an unsubscription.
+                    bag.send();
                 }
                 yield_now().await;
             }
@@ -72,14 +77,14 @@ impl<V: View> Audience<V> {
         dirty.ranks.take()
     }
 
-    fn serve_front(&self, view: &V, shard: &mut Shard<V>, frame: &mut Vec<u8>) {
+    fn serve_front(&self, view: &V, shard: &mut Shard<V>, bag: &mut Postbag) {
         shard.dirty.front = false;
         for (_, watcher) in &mut shard.watchers {
             let old_rank = V::rank(&watcher.shown);
             if old_rank <= FRONT_SEARCH_RANKS {
                 let shown = view.show(watcher.viewer);
                 if old_rank <= FRONT_RANKS || matches!(V::rank(&shown), 0..=FRONT_RANKS | UNRANKED) {
-                    self.send_if_changed(view, watcher, shown, frame);
+                    self.send_if_changed(view, watcher, shown, bag);
                 }
             }
         }
@@ -92,7 +97,7 @@ impl<V: View> Audience<V> {
         shard: &mut Shard<V>,
         first_slot: usize,
         ranks: &RangeInclusive<u32>,
-        frame: &mut Vec<u8>,
+        bag: &mut Postbag,
     ) -> Option<usize> {
         let mut writes = 0;
         for slot in first_slot..shard.watchers.capacity() {
@@ -103,7 +108,7 @@ impl<V: View> Audience<V> {
                 && ranks.contains(&V::rank(&watcher.shown))
             {
                 let shown = view.show(watcher.viewer);
-                writes += usize::from(self.send_if_changed(view, watcher, shown, frame));
+                writes += usize::from(self.send_if_changed(view, watcher, shown, bag));
             }
         }
         None
@@ -114,14 +119,13 @@ impl<V: View> Audience<V> {
         view: &V,
         watcher: &mut Watcher<V>,
         shown: V::Shown,
-        frame: &mut Vec<u8>,
+        bag: &mut Postbag,
     ) -> bool {
         if shown == watcher.shown {
             return false;
         }
-        frame.clear();
-        self.pushes.state(frame, view.seq(), |out| view.write_state(&shown, out));
-        let is_sent = watcher.outbox.offer_state(frame);
+        let write = |json: &mut _| self.pushes.state(json, view.seq(), |out| view.write_state(&shown, out));
+        let is_sent = bag.add(&watcher.outbox, write);
         if is_sent {
             watcher.shown = shown;
         }

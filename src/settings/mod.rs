@@ -51,6 +51,9 @@ pub struct Settings {
     /// How many partitions a new ledger gets: 16 unless given
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub partitions: Option<u16>,
+    /// Whether pushes are sent in batches through io_uring, where the kernel allows it
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
+    pub io_uring: bool,
     /// How logs are written to standard error
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,

@@ -35,6 +35,8 @@ impl Site {
     pub fn serve(&self) -> Command {
         let mut command = rallycast(&["serve", "--listen", &free_address().to_string()]);
         command.args(["--database-url", &self.database.url]).arg("--data-dir").arg(self.data_dir());
+        // So that the suite covers both ways of sending.
+        command.args(["--io-uring", &self.database.url.starts_with("sqlite").to_string()]);
         command
     }
 

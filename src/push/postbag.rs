@@ -1,0 +1,68 @@
+//! Collects the states of one slice of a sweep, to send them together.
+
+use std::{
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use super::{
+    Outbox,
+    outbox::{Offer, push_text},
+    sweep::WRITES_PER_SLICE,
+};
+
+static MAY_USE_IO_URING: AtomicBool = AtomicBool::new(true);
+
+pub fn allow_io_uring(is_allowed: bool) {
+    MAY_USE_IO_URING.store(is_allowed, Ordering::Relaxed);
+}
+
+/// Dropping it sends what it holds.
+#[derive(Default)]
+pub struct Postbag {
+    json: Vec<u8>,
+    frames: Vec<u8>,
+    lent: Vec<(Arc<Outbox>, Range<usize>)>,
+}
+
+impl Postbag {
+    /// False if the socket is full, and so skips this state.
+    pub fn add(&mut self, outbox: &Arc<Outbox>, write_json: impl FnOnce(&mut Vec<u8>)) -> bool {
+        self.json.clear();
+        write_json(&mut self.json);
+        let offer = outbox.offer_state(&self.json);
+        if offer == Offer::Lent {
+            let start = self.frames.len();
+            push_text(&mut self.frames, &self.json);
+            self.lent.push((outbox.clone(), start..self.frames.len()));
+            if self.lent.len() == WRITES_PER_SLICE {
+                self.send();
+            }
+        }
+        offer != Offer::Skipped
+    }
+
+    /// What io_uring does not send, each outbox writes by itself.
+    pub fn send(&mut self) {
+        let mut written = [0; WRITES_PER_SLICE];
+        #[cfg(target_os = "linux")]
+        if self.lent.len() > 1 && MAY_USE_IO_URING.load(Ordering::Relaxed) {
+            let sends =
+                self.lent.iter().map(|(outbox, frame)| (outbox.socket(), &self.frames[frame.clone()]));
+            super::ring::send(sends, &mut written);
+        }
+        for ((outbox, frame), written) in self.lent.drain(..).zip(written) {
+            outbox.give_back(&self.frames[frame][written..]);
+        }
+        self.frames.clear();
+    }
+}
+
+impl Drop for Postbag {
+    fn drop(&mut self) {
+        self.send();
+    }
+}
