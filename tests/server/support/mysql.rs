@@ -40,7 +40,8 @@ pub async fn create_database() -> String {
 
 async fn start() -> Server {
     let mysqld = mysqld();
-    let folder = tempfile::tempdir().unwrap().keep();
+    // MySQL does not find its own files in a folder whose name starts with a dot.
+    let folder = tempfile::TempDir::with_prefix("mysql").unwrap().keep();
     let user = run(Command::new("id").arg("-un")).await.success();
     let command = |program: &PathBuf| {
         let mut command = Command::new(program);
