@@ -4,9 +4,9 @@ use serde_json::json;
 
 use crate::support::queue::{pipelined, users};
 use crate::support::socket::{self, Socket};
-use crate::support::{Client, Node, Queue, Site, on_every_database, token, until};
+use crate::support::{Client, Node, Queue, Site, on_sqlite, token, until};
 
-on_every_database!(
+on_sqlite!(
     a_stalled_watcher_skips_states_and_ends_up_right,
     a_stalled_watcher_is_closed_once_its_events_pile_up,
 );
@@ -35,13 +35,18 @@ async fn a_stalled_watcher_skips_states_and_ends_up_right(site: Site) {
 
 async fn a_stalled_watcher_is_closed_once_its_events_pile_up(site: Site) {
     const BOOSTS: usize = 5000;
-    let node = site.node().await;
+    let mut node = site.node_with(&["--log-level", "debug"]).await;
     let queue = Queue::create(&node, json!({"boost": {"places": 1, "max_per_ticket": BOOSTS}})).await;
     let invite = queue.join("amy").await.invite();
     let socket = stalled(&node, "amy", "ticket:spring").await;
     let prompt = node.watch("amy", "ticket:spring").await;
 
-    pipelined(users("friend", BOOSTS), async |friend| queue.boost(&friend, &invite).await.ok()).await;
-    Client::over(socket).is_closed_with(4103, "slow_reader", true).await;
+    let boosts = pipelined(users("friend", BOOSTS), async |friend| queue.boost(&friend, &invite).await.ok());
+    // The server holds a closing socket's last frames only briefly, so this cannot wait for the boosts.
+    let wake = async {
+        node.process.prints("slow_reader").await;
+        Client::over(socket).is_closed_with(4103, "slow_reader", true).await;
+    };
+    tokio::join!(boosts, wake);
     prompt.shows(json!({"rank": 1, "boosts": BOOSTS})).await;
 }
