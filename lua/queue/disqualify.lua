@@ -6,7 +6,7 @@ return queue_transition(function(call, queue, number)
   if ticket.status == 'disqualified' then return { Ok = true } end
   local is_decided = ticket.status == 'won' or ticket.status == 'missed' or is_over(queue)
   if is_decided or redis.call('HGET', queue.keys.users, ticket.user) ~= ticket.member then
-    return refuse('not_waiting', 'this ticket has won or missed, or a later one has replaced it, or the campaign has ended')
+    return refuse('not_waiting', 'this ticket has won, missed or been replaced, or the campaign has ended')
   end
   settle(call, queue, ticket, 'disqualified')
   return { Ok = true }
