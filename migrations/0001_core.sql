@@ -131,6 +131,7 @@ CREATE TABLE IF NOT EXISTS tickets (
     boosts BIGINT NOT NULL DEFAULT 0,
     settled_at_ms BIGINT NOT NULL DEFAULT 0,
     win_number BIGINT NOT NULL DEFAULT 0,
+    was_near BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (campaign, number),
     UNIQUE (user_id, campaign, attempt)
 ) /* table options */;

@@ -2,6 +2,7 @@
 
 mod audit;
 mod batch;
+mod batch_issue;
 mod books;
 mod campaign;
 mod cli;
@@ -11,19 +12,23 @@ mod edge;
 mod engine;
 mod events;
 mod feed;
+mod group;
 mod jobs;
 mod ledger;
+mod order;
 mod packet;
 mod payment;
 mod protocol;
 mod push;
 mod queue;
+mod reward;
 mod series;
 mod server;
 mod settings;
 mod signed;
 mod store;
 mod wallet;
+mod webhook;
 
 use std::process::ExitCode;
 

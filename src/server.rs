@@ -9,6 +9,7 @@ use tokio::net::TcpListener;
 
 use crate::{
     audit,
+    batch_issue::Batches,
     campaign::Campaigns,
     digest::Signer,
     edge::{self, Access, Edge, Table, Tokens},
@@ -16,16 +17,20 @@ use crate::{
     events::Events,
     feed::Feed,
     forever,
+    group::Groups,
     jobs::Jobs,
     ledger::Ledger,
+    order::Orders,
     packet::Packets,
     payment::Payments,
     protocol::{Nothing, Text},
     queue::Queues,
+    reward::Rewards,
     series::AllSeries,
     settings::{Settings, made_folder, secrets},
     store::{self, Boards, Running},
     wallet::Wallets,
+    webhook::Webhooks,
 };
 
 pub struct Server {
@@ -60,6 +65,10 @@ impl Server {
         let packets = forever(Packets::new(engine, feed, payments, wallets, ids, settings.packets));
         let campaigns = forever(Campaigns::new(engine));
         let queues = forever(Queues::new(engine, feed, campaigns).await?);
+        let groups = forever(Groups::new(engine, feed, campaigns, payments, ids));
+        let (rewards, batches) = (forever(Rewards { ledger }), forever(Batches { ledger }));
+        let orders = forever(Orders { ledger, qualifying: queues });
+        let webhooks = forever(Webhooks::new(ledger, settings.webhooks).await?);
         let series = forever(AllSeries { engine, campaigns });
         let boards = forever(Boards::new(ledger, secret));
         let table = Table::new(|table| {
@@ -72,6 +81,11 @@ impl Server {
             audit::register(engine, table);
             campaigns.register(table);
             queues.register(table);
+            groups.register(table);
+            rewards.register(table);
+            batches.register(table);
+            orders.register(table);
+            webhooks.register(table);
             series.register(table);
             boards.register(table);
             store::register_names(ledger, table);
@@ -80,9 +94,12 @@ impl Server {
         let edge = forever(Edge::new(table, tokens, settings.limits, || engine.can_take_writes()));
 
         boards.guard(edge, events).await?;
-        campaigns.set_hosts(vec![queues]);
-        engine.start(vec![queues, packets]);
-        payments.start(jobs, vec![packets]);
+        campaigns.set_hosts(vec![queues, groups]);
+        engine.start(vec![queues, groups, packets]);
+        payments.start(jobs, vec![groups, packets]);
+        queues.start(jobs);
+        batches.start(jobs);
+        webhooks.start(engine, events, jobs);
         engine.spawn(series.open_forever());
         Ok(Self { listener, edge, engine, private_redis })
     }

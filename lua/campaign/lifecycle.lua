@@ -47,10 +47,18 @@ local function configure(call, campaign, command)
   record(call, { campaign = { configured = { version = command.version, spec = command.spec } } })
 end
 
-local function start_campaign(call, campaign, command)
-  campaign.life = {}
-  configure(call, campaign, command)
-  run(call, campaign)
+-- The campaign with its times kept; or MISSING; or DAMAGED. For the command that creates one,
+-- `create(call, command)` gives what its kind starts with.
+local function open_campaign(call, layout, command, create)
+  local campaign = open_entity(call, layout)
+  if campaign == MISSING and create and command.action == 'create' and redis.call('EXISTS', call.keys[1]) == 0 then
+    campaign = create(call, command)
+    campaign.keys, campaign.life = named_keys(call, layout), {}
+    configure(call, campaign, command)
+    run(call, campaign)
+  end
+  if campaign ~= MISSING and campaign ~= DAMAGED then keep_time(call, campaign) end
+  return campaign
 end
 
 local function edit(call, campaign, command, adapt)

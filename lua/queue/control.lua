@@ -1,16 +1,12 @@
 -- Creates, edits, pauses, resumes or ends a queue campaign. Request: the command.
 
 local function create(call, command)
-  if command.action ~= 'create' then return MISSING end
-  local wins_key = series_wins_key(call)
-  if wins_key and redis.call('HSETNX', wins_key, '', 0) == 1 and not command.starts_series then return DAMAGED end
+  if command.starts_series then redis.call('HSETNX', series_wins_key(call), '', 0) end
   local progress = {
     last_number = 0, last_key = 0, won = 0, cleared_through = 0,
     next_release_us = 0, last_win_ms = 0, recent_ms = 0, recent_wins = 0,
   }
-  local queue = { keys = named_keys(call, LAYOUT), progress = progress }
-  start_campaign(call, queue, command)
-  return queue
+  return { progress = progress }
 end
 
 local function grading_inputs(rules)

@@ -10,7 +10,7 @@ function restore.tickets(call, queue, rows)
   for _, row in ipairs(rows) do
     local ticket = {
       member = member_of(row[1]), user = row[2], status = row[3], attempt = row[4], boosts = row[5],
-      received = row[5], joined_at_ms = row[6],
+      received = row[5], joined_at_ms = row[6], was_near = row[8] == 1,
     }
     if ticket.attempt > 1 then
       ticket.received = ticket.boosts + (received_by_user[ticket.user]

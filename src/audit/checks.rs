@@ -86,4 +86,44 @@ pub const ALL: &[Check] = &[
               WHERE status <> 'succeeded' AND NOT (kind = 'withdrawal' AND status = 'failed') \
               AND NOT EXISTS (SELECT 1 FROM jobs WHERE lane = 'transfer' AND jobs.id = x.id)",
     },
+    Check {
+        fault: "the seat {} was paid {a} fen, but held, sold and refunded come to {b}",
+        sql: summed!(
+            "SELECT subject, amount_fen AS a, 0 AS b FROM payments WHERE purpose = 'group' AND status = 'paid'",
+            "SELECT p.subject, 0, c.balance FROM payments p JOIN accounts c ON c.id = CONCAT('payment:', p.id) \
+             WHERE p.purpose = 'group'",
+            "SELECT p.subject, 0, t.amount_fen FROM payments p JOIN transfers t ON t.kind = 'refund' AND t.reference = p.id \
+             WHERE p.purpose = 'group'",
+            "SELECT CONCAT(s.group_id, ':', s.number), 0, s.amount_fen FROM seats s JOIN buying_groups g ON g.id = s.group_id \
+             WHERE g.status = 'formed' AND s.status = 'paid' AND s.payment <> '' AND s.refund_reason = ''"
+        ),
+    },
+    Check {
+        fault: "the payment of seat {} holds {a} fen, where its seat and group call for {b}",
+        sql: "SELECT CONCAT(s.group_id, ':', s.number) AS subject, COALESCE(c.balance, 0) AS a, \
+              CASE WHEN s.status = 'paid' AND g.status = 'open' THEN s.amount_fen ELSE 0 END AS b \
+              FROM seats s JOIN buying_groups g ON g.id = s.group_id LEFT JOIN accounts c ON c.id = CONCAT('payment:', s.payment) \
+              WHERE s.payment <> '' AND NOT EXISTS (SELECT 1 FROM jobs WHERE lane = 'payment_paid' AND jobs.id = s.payment)",
+    },
+    Check {
+        fault: "the account {} holds {a} fen, but the seats of formed groups come to {b}",
+        sql: summed!(
+            "SELECT id AS subject, balance AS a, 0 AS b FROM accounts WHERE id = 'sales'",
+            "SELECT 'sales', 0, s.amount_fen FROM seats s JOIN buying_groups g ON g.id = s.group_id \
+             WHERE g.status = 'formed' AND s.status = 'paid' AND s.payment <> '' AND s.refund_reason = ''"
+        ),
+    },
+    Check {
+        fault: "campaign {} counts {a} units of its stock as taken, but its seats hold {b}",
+        sql: summed!(
+            "SELECT c.id AS subject, x.taken AS a, 0 AS b FROM group_campaigns x JOIN campaigns c ON c.number = x.campaign",
+            "SELECT c.id, 0, s.units FROM seats s JOIN buying_groups g ON g.id = s.group_id \
+             JOIN campaigns c ON c.number = s.campaign WHERE g.status <> 'failed' AND s.status IN ('held', 'paid')"
+        ),
+    },
+    Check {
+        fault: "group {} has {a} seats, but its size is {b}",
+        sql: "SELECT g.id AS subject, COUNT(*) AS a, g.size AS b FROM buying_groups g JOIN seats s ON s.group_id = g.id \
+              WHERE s.status IN ('held', 'paid') GROUP BY g.id, g.size HAVING COUNT(*) > g.size",
+    },
 ];

@@ -24,6 +24,10 @@ pub enum Account<'a> {
     Withdrawing,
     PaidOut,
     Sales,
+    /// Where all points come from.
+    PointsIssued,
+    Points(&'a str),
+    PointsSpent,
 }
 
 impl fmt::Display for Account<'_> {
@@ -37,6 +41,9 @@ impl fmt::Display for Account<'_> {
             Self::Withdrawing => ("withdrawing", ""),
             Self::PaidOut => ("paid_out", ""),
             Self::Sales => ("sales", ""),
+            Self::PointsIssued => ("points_issued", ""),
+            Self::Points(user) => ("points:", user),
+            Self::PointsSpent => ("points_spent", ""),
         };
         write!(formatter, "{kind}{owner}")
     }
@@ -44,7 +51,7 @@ impl fmt::Display for Account<'_> {
 
 impl Account<'_> {
     fn may_be_negative(self) -> bool {
-        matches!(self, Self::Received)
+        matches!(self, Self::Received | Self::PointsIssued)
     }
 
     pub async fn balance(self, session: &mut Session) -> Result<i64> {
@@ -83,6 +90,10 @@ pub enum Why {
     Withdrawal,
     WithdrawalFailed,
     PaidOut,
+    Sale,
+    PointsEarned,
+    PointsSpent,
+    PointsTakenBack,
 }
 
 pub struct Line {

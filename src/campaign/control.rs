@@ -103,6 +103,9 @@ impl Campaigns {
             if fingerprint(&spec) == fingerprint(&record.spec) {
                 return Ok(record);
             }
+            if spec.kind() != campaign.kind {
+                return Err(Code::Conflict.because("a campaign cannot change its kind"));
+            }
             if version.is_some_and(|version| version != record.version) {
                 return Err(
                     Code::Conflict.because(format!("version: the campaign is now at {}", record.version))

@@ -95,11 +95,29 @@ impl Campaigns {
         self.lookups.submit(id.clone(), (), look_up).await
     }
 
-    pub async fn numbered(&self, number: i64) -> anyhow::Result<Arc<Campaign>> {
-        if let Some(known) = self.by_number.get(&number) {
-            return Ok(known.clone());
+    /// For an operation of one kind of campaign.
+    pub async fn find_of(&'static self, kind: Kind, id: &Id) -> Result<Arc<Campaign>> {
+        let campaign = self.find(id).await?;
+        if campaign.kind != kind {
+            return Err(Code::NotFound.because(format!("`{id}` is not a {} campaign", word(&kind))));
         }
-        Ok(self.load("number = ?", params![number]).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
+        Ok(campaign)
+    }
+
+    pub async fn numbered_if_any(&self, number: i64) -> anyhow::Result<Option<Arc<Campaign>>> {
+        if let Some(known) = self.by_number.get(&number) {
+            return Ok(Some(known.clone()));
+        }
+        Ok(self.load("number = ?", params![number]).await?.pop())
+    }
+
+    pub async fn numbered(&self, number: i64) -> anyhow::Result<Arc<Campaign>> {
+        Ok(self.numbered_if_any(number).await?.ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    pub async fn reach_of(&'static self, kind: Kind, caller: &Identity, id: &Id) -> Result<Arc<Campaign>> {
+        self.reach(caller, id).await?;
+        self.find_of(kind, id).await
     }
 
     /// Finds a campaign that the caller may see.

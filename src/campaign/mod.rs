@@ -3,7 +3,9 @@
 mod control;
 mod directory;
 mod facts;
+mod group_rules;
 mod listing;
+mod offer;
 mod queue_rules;
 mod spec;
 
@@ -16,9 +18,11 @@ use serde::{Serialize, de::DeserializeOwned};
 pub use control::Named;
 pub use directory::{Campaign, Membership, Record};
 pub use facts::{Changed, Fact, Life, Status};
+pub use group_rules::{Checkout, Counts, GroupRules};
 pub use listing::stores_filter;
+pub use offer::{Offer, OfferKind};
 pub use queue_rules::{Mode, QueueRules};
-pub use spec::{Kind, Offer, Spec, Terms, patched};
+pub use spec::{Kind, Spec, Terms, patched};
 
 use crate::{
     batch::Batcher,
@@ -92,6 +96,10 @@ impl Campaigns {
             campaign.has_ended.get_or_init(|| ());
         }
         Ok(result)
+    }
+
+    pub async fn meet_deadline(&self, script: &'static Script, entity: &str) -> Result<()> {
+        self.call::<bool>(script, &*self.numbered(number_in(entity)?).await?, &()).await.map(drop)
     }
 
     fn host(&self, kind: Kind) -> &'static dyn Host {

@@ -14,6 +14,8 @@ pub struct QueueRules {
     pub boost: Option<Boost>,
     pub min_spend_fen: Option<Fen>,
     pub idle_timeout_s: Option<Within<1, 86_400>>,
+    /// The rank from which `nearly_your_turn` is sent: 3 unless given, and 0 for never.
+    pub notify_rank: Option<Within<0, 20>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{Mode, QueueRules};
-use crate::protocol::{Error, Fen, Id, InstantMs, Prose, Result, StoreId, Text, frame};
+use super::{GroupRules, Mode, Offer, QueueRules};
+use crate::protocol::{Error, Id, InstantMs, Prose, Result, StoreId, Text, Within, frame};
 
 const MAX_STORES: usize = 1000;
 
@@ -13,12 +13,7 @@ const MAX_STORES: usize = 1000;
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Queue,
-}
-
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Offer {
-    FreeOrder { up_to_fen: Fen },
+    Group,
 }
 
 #[serde_with::skip_serializing_none]
@@ -35,7 +30,12 @@ pub struct Spec {
     pub starts_at_ms: Option<InstantMs>,
     pub ends_at_ms: Option<InstantMs>,
     pub reward: Option<Offer>,
-    pub queue: QueueRules,
+    /// For those who miss in a queue.
+    pub consolation: Option<Offer>,
+    /// For each boost given.
+    pub helper_points: Option<Within<1, 1_000_000>>,
+    pub queue: Option<QueueRules>,
+    pub group: Option<GroupRules>,
 }
 
 /// The part of a spec that scripts decide by.
@@ -45,16 +45,23 @@ pub struct Terms {
     pub ends_at_ms: Option<InstantMs>,
     /// A person's wins across the campaign's series.
     pub max_wins: Option<i64>,
-    pub queue: QueueRules,
+    pub queue: Option<QueueRules>,
+    pub group: Option<GroupRules>,
 }
 
 impl Spec {
     pub fn kind(&self) -> Kind {
-        Kind::Queue
+        if self.group.is_some() { Kind::Group } else { Kind::Queue }
     }
 
     pub fn terms(&self, max_wins: Option<i64>) -> Terms {
-        Terms { starts_at_ms: self.starts_at_ms, ends_at_ms: self.ends_at_ms, max_wins, queue: self.queue }
+        Terms {
+            starts_at_ms: self.starts_at_ms,
+            ends_at_ms: self.ends_at_ms,
+            max_wins,
+            queue: self.queue,
+            group: self.group,
+        }
     }
 
     /// Checks what no single field shows.
@@ -67,10 +74,19 @@ impl Spec {
                 "goods: name some, or leave it out for all"
             }
             (Some(start), Some(end)) if end <= start => "ends_at_ms: must be after starts_at_ms",
-            (_, None) if self.queue.release.mode == Mode::AtClose => {
+            (_, None) if self.queue.is_some_and(|queue| queue.release.mode == Mode::AtClose) => {
                 "ends_at_ms: the mode `at_close` needs it"
             }
-            _ => return self.queue.check(),
+            _ if self.queue.is_some() == self.group.is_some() => "give either `queue` or `group`",
+            _ if self.group.is_some() && (self.consolation.is_some() || self.helper_points.is_some()) => {
+                "only a queue has `consolation` and `helper_points`"
+            }
+            _ => {
+                self.reward.iter().try_for_each(|offer| offer.check("reward"))?;
+                self.consolation.iter().try_for_each(|offer| offer.check("consolation"))?;
+                self.group.iter().try_for_each(GroupRules::check)?;
+                return self.queue.iter().try_for_each(QueueRules::check);
+            }
         };
         Err(Error::bad_request(fault))
     }

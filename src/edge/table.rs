@@ -58,10 +58,18 @@ struct Description {
     result: Schema,
 }
 
+/// `board` has one for each kind of campaign. A topic without states or events has the schema of null there.
+#[derive(Clone, Serialize, JsonSchema)]
+struct TopicDescription {
+    topic: &'static str,
+    state: Schema,
+    event: Schema,
+}
+
 #[derive(Clone, Serialize, JsonSchema)]
 struct Api {
     operations: Vec<Description>,
-    topics: Vec<&'static str>,
+    topics: Vec<TopicDescription>,
 }
 
 /// The fields of `sub` and `get`.
@@ -90,6 +98,7 @@ struct Snapshot {
     state: serde_json::Value,
 }
 
+type TopicHandler = Handler<TopicRequest, Box<dyn Topic>>;
 type Endpoint = Box<dyn Fn(HeaderMap, Bytes) -> Running<Vec<u8>> + Send + Sync>;
 
 struct Operation {
@@ -101,14 +110,18 @@ struct Operation {
 pub struct Table {
     operations: HashMap<&'static str, Operation>,
     pub(super) endpoints: HashMap<&'static str, Endpoint>,
-    topics: HashMap<&'static str, (Access, Handler<TopicRequest, Box<dyn Topic>>)>,
+    topics: HashMap<&'static str, (Access, TopicHandler)>,
+    topic_descriptions: Vec<TopicDescription>,
     descriptions: Vec<Description>,
 }
 
 fn describe<In: JsonSchema, Out: JsonSchema>(op: &'static str, access: Access) -> Description {
     let request = SchemaGenerator::default().into_root_schema_for::<In>();
-    let result = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
-    Description { op, access, request, result: result.into_root_schema_for::<Out>() }
+    Description { op, access, request, result: output_schema::<Out>() }
+}
+
+fn output_schema<T: JsonSchema>() -> Schema {
+    schemars::generate::SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
 }
 
 fn with_deadline<T>(
@@ -126,13 +139,13 @@ impl Table {
             operations: HashMap::new(),
             endpoints: HashMap::new(),
             topics: HashMap::new(),
+            topic_descriptions: Vec::new(),
             descriptions,
         };
         table.operation("ping", Access::Anyone, |_, Nothing {}| async { Ok(Nothing {}) });
         register(&mut table);
 
-        let api =
-            Api { operations: table.descriptions.clone(), topics: table.topics.keys().copied().collect() };
+        let api = Api { operations: table.descriptions.clone(), topics: table.topic_descriptions.clone() };
         table.operation("api.describe", Access::Admin, move |_, Nothing {}| {
             std::future::ready(Ok(api.clone()))
         });
@@ -193,6 +206,14 @@ impl Table {
                 Box::new(move |caller, request| Ok(with_deadline(REQUEST_TIMEOUT, open(caller, request)))),
             ),
         );
+    }
+
+    pub fn describe_topic<State: JsonSchema, Event: JsonSchema>(&mut self, topic: &'static str) {
+        self.topic_descriptions.push(TopicDescription {
+            topic,
+            state: output_schema::<State>(),
+            event: output_schema::<Event>(),
+        });
     }
 
     /// Checks a request and returns its work, which yields the result as JSON.

@@ -78,6 +78,8 @@ impl Listeners {
 impl Events {
     pub fn register(&'static self, table: &mut Table) {
         table.topic("me", Access::Shopper, move |caller, request| self.open(caller, request));
+        table.describe_topic::<(), super::Personal>("me");
+        table.operation("events.list", Access::Admin, move |_, paging| self.list(paging));
     }
 
     async fn open(&'static self, caller: Caller, request: TopicRequest) -> Result<Box<dyn Topic>> {

@@ -1,8 +1,11 @@
 //! Durable events. They are written in the transaction that causes them, and feed the `me` topic.
 
 mod me;
+mod personal;
 mod store;
 mod tail;
+mod warehouse;
 
-pub use store::{Event, last_seq, lock, record};
+pub use personal::{Membership, Personal};
+pub use store::{Event, last_seq, lock, read_after, record};
 pub use tail::Events;

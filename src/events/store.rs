@@ -11,7 +11,7 @@ pub struct Event {
 }
 
 impl Event {
-    pub fn new(user: &str, body: &impl Serialize) -> Result<Self> {
+    pub(super) fn new(user: &str, body: &impl Serialize) -> Result<Self> {
         Ok(Self { user: user.into(), body: serde_json::to_string(body)? })
     }
 
@@ -21,7 +21,7 @@ impl Event {
     }
 }
 
-pub(super) struct Stored {
+pub struct Stored {
     pub seq: i64,
     pub user: String,
     pub body: String,
@@ -63,12 +63,7 @@ pub(super) async fn create_counter(ledger: &Ledger) -> Result<()> {
 }
 
 /// Everyone's events, or one user's, in order.
-pub(super) async fn read_after(
-    ledger: &Ledger,
-    user: Option<&str>,
-    seq: i64,
-    limit: usize,
-) -> Result<Vec<Stored>> {
+pub async fn read_after(ledger: &Ledger, user: Option<&str>, seq: i64, limit: usize) -> Result<Vec<Stored>> {
     let (filter, mut params) = match user {
         Some(user) => ("user_id = ? AND", params![user]),
         None => ("", params![]),

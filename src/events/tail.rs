@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
-use tokio::time::sleep;
+use tokio::{sync::watch, time::sleep};
 
 use super::{me::Listeners, store};
 use crate::{batch::Batcher, engine::Engine};
@@ -20,6 +20,7 @@ pub struct Events {
     pub(super) listeners: Listeners,
     pub(super) last_seq_reads: Batcher<(), (), i64>,
     hearers: Mutex<Vec<Hearer>>,
+    newest_seq: watch::Sender<i64>,
 }
 
 impl Events {
@@ -31,6 +32,7 @@ impl Events {
             listeners: Listeners::default(),
             last_seq_reads: Batcher::default(),
             hearers: Mutex::default(),
+            newest_seq: watch::Sender::new(seq),
         };
         let events = crate::forever(events);
         tokio::spawn(events.follow(seq));
@@ -42,6 +44,10 @@ impl Events {
         self.hearers
             .lock()
             .push(Box::new(move |body| serde_json::from_str(body).into_iter().for_each(&hear)));
+    }
+
+    pub fn newest_seq(&self) -> watch::Receiver<i64> {
+        self.newest_seq.subscribe()
     }
 
     fn deliver(&self, event: &store::Stored) {
@@ -71,6 +77,7 @@ impl Events {
                     break;
                 }
             }
+            self.newest_seq.send_if_modified(|newest| std::mem::replace(newest, seq) != seq);
             if is_ours {
                 self.engine.announce_events(seq);
             }

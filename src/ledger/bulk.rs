@@ -49,7 +49,7 @@ macro_rules! bind_tuples {
         bind_tuples!($($rest)*);
     };
 }
-bind_tuples!(A B C D E F G H I J K L M N);
+bind_tuples!(A B C D E F G H I J K L M);
 
 /// The row count and parameters of each statement. Counts are powers of two, so that few
 /// distinct statements are ever prepared.

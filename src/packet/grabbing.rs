@@ -60,6 +60,7 @@ impl Packets {
             let (mirror, chat) = self.visit(&caller, &request.subject()?).await?;
             Ok(mirror.audience.seen_by(chat))
         });
+        table.describe_topic::<Shown, ()>("packet");
     }
 
     async fn mirror(&self, id: &PacketId, freshness: Freshness) -> Result<Arc<PacketMirror>> {

@@ -28,6 +28,7 @@ const RECENT_GRABS: usize = 10;
 pub static INSIDER: LazyLock<Viewer> = LazyLock::new(Viewer::anonymous);
 
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "PacketState")]
 pub struct Shown {
     status: Status,
     count: i64,

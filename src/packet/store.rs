@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
 use serde_json::json;
 
 use super::{
@@ -13,7 +12,7 @@ use super::{
 use crate::{
     books::Books,
     engine::Entry,
-    events::{self, Event},
+    events::{self, Event, Personal},
     ledger::{Contradiction, Session, word},
     payment::{self, NewTransfer},
 };
@@ -23,14 +22,6 @@ use crate::{
 struct Writes<'a> {
     grabs: Vec<(i64, &'a str, i64, &'a str, &'a str, i64)>,
     last: Option<(i64, i64, State)>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "packet_grabbed")]
-struct Grabbed<'a> {
-    packet: &'a str,
-    amount_fen: i64,
-    at_ms: i64,
 }
 
 impl Packets {
@@ -67,7 +58,7 @@ impl Packets {
             self.wallets.credit_grabs(transaction, &mut books, (id, payment), &amounts, *at_ms).await?;
             for &(share, user, amount_fen, name, avatar, at_ms) in grabs {
                 grab_rows.push((&**id, share, user, amount_fen, name, avatar, at_ms));
-                events.push(Event::new(user, &Grabbed { packet: id, amount_fen, at_ms })?);
+                events.push(Personal::PacketGrabbed { packet: id, amount_fen, at_ms }.to(user)?);
             }
             state_rows.push((
                 &**id,

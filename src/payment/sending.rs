@@ -4,7 +4,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use anyhow::Context;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::timeout;
 
 use super::{
@@ -15,7 +15,7 @@ use super::{
 use crate::{
     books::{Account, Books, Why},
     clock,
-    events::{self, Event},
+    events::{self, Personal},
     jobs::{self, Step},
     ledger::{params, word},
     protocol::{Code, Result},
@@ -133,9 +133,7 @@ impl Payments {
             changes.insert(id, (ending, ending.params.as_ref().map(Value::to_string).unwrap_or_default()));
             failed.extend((ending.status == TransferStatus::Failed).then_some(id));
             events.extend(
-                settle(transfer, &mut books, now_ms)
-                    .map(|body| Event::new(&transfer.user, &body))
-                    .transpose()?,
+                settle(transfer, &mut books, now_ms).map(|event| event.to(&transfer.user)).transpose()?,
             );
         }
 
@@ -153,15 +151,14 @@ impl Payments {
 }
 
 /// Posts what a transfer's new status means, and returns the event for its user.
-fn settle(transfer: &Transfer, books: &mut Books, at_ms: i64) -> Option<Value> {
-    let Transfer { id, user, amount_fen, status, reference, reason, .. } = transfer;
-    let mut post = |why, from, to| books.post(why, id, at_ms, [(from, to, *amount_fen)]);
+fn settle<'a>(transfer: &'a Transfer, books: &mut Books, at_ms: i64) -> Option<Personal<'a>> {
+    let Transfer { id, user, status, reference, reason, .. } = transfer;
+    let amount_fen = transfer.amount_fen;
+    let mut post = |why, from, to| books.post(why, id, at_ms, [(from, to, amount_fen)]);
     match (transfer.kind, status) {
         (TransferKind::Refund, TransferStatus::Succeeded) => {
             post(Why::Refunded, Account::Refunding, Account::Refunded);
-            return Some(
-                json!({"type": "refunded", "payment": reference, "amount_fen": amount_fen, "reason": reason, "at_ms": at_ms}),
-            );
+            return Some(Personal::Refunded { payment: reference, amount_fen, reason, at_ms });
         }
         (_, TransferStatus::Succeeded) => post(Why::PaidOut, Account::Withdrawing, Account::PaidOut),
         (TransferKind::Withdrawal, TransferStatus::Failed) => {
@@ -169,6 +166,10 @@ fn settle(transfer: &Transfer, books: &mut Books, at_ms: i64) -> Option<Value> {
         }
         _ => {}
     }
-    (transfer.kind == TransferKind::Withdrawal)
-        .then(|| json!({"type": "withdrawal", "withdrawal": id, "status": status, "amount_fen": amount_fen, "at_ms": at_ms}))
+    (transfer.kind == TransferKind::Withdrawal).then(|| Personal::Withdrawal {
+        withdrawal: id,
+        status: word(status),
+        amount_fen,
+        at_ms,
+    })
 }

@@ -27,6 +27,9 @@ pub enum Code {
     Expired,
     WrongChat,
     InsufficientFunds,
+    Full,
+    AlreadyRedeemed,
+    WrongStore,
 }
 
 impl Code {

@@ -122,8 +122,9 @@ pub type Chat = Text<1, 256>;
 /// Chosen by the client, to make a request safe to repeat.
 pub type Key = Text<1, 128>;
 
-/// Up to the year 9999.
-pub type InstantMs = Within<0, 253_370_764_800_000>;
+/// The start of the year 9999, which stands for never.
+pub const LAST_INSTANT_MS: i64 = 253_370_764_800_000;
+pub type InstantMs = Within<0, LAST_INSTANT_MS>;
 /// Up to ten million yuan.
 pub type Fen = Within<0, 1_000_000_000>;
 

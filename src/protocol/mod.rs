@@ -4,11 +4,14 @@ mod close;
 mod error;
 mod fields;
 pub mod frame;
+mod masked;
 mod page;
 
 pub use close::Close;
 pub use error::{Code, Error, Result};
 pub use fields::{
-    Avatar, Chat, Fen, Id, InstantMs, Key, Nickname, Nothing, Prose, StoreId, Text, UserId, Within,
+    Avatar, Chat, Fen, Id, InstantMs, Key, LAST_INSTANT_MS, Nickname, Nothing, Prose, StoreId, Text, UserId,
+    Within,
 };
+pub use masked::Masked;
 pub use page::{Cursor, Limit, Page, Paging};

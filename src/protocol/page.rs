@@ -56,6 +56,16 @@ impl Cursor {
 
     pub fn position(&self) -> Result<(i64, &str)> {
         let parts = self.0.split_once(':').and_then(|(number, id)| Some((number.parse().ok()?, id)));
-        parts.ok_or_else(|| Error::bad_request("after: must be the `next` of an earlier page"))
+        parts.ok_or_else(not_a_cursor)
     }
+
+    /// For a list whose id is a number too.
+    pub fn numbers(&self) -> Result<(i64, i64)> {
+        let (first, second) = self.position()?;
+        Ok((first, second.parse().map_err(|_| not_a_cursor())?))
+    }
+}
+
+fn not_a_cursor() -> Error {
+    Error::bad_request("after: must be the `next` of an earlier page")
 }

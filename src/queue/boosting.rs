@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Queues, scripts, standing::Masked};
+use super::{Queues, scripts};
+use crate::campaign::Kind;
+use crate::protocol::Masked;
 use crate::{
     campaign::Record,
     edge::{Access, Caller, Table},
@@ -106,7 +108,7 @@ impl Queues {
     /// Oldest first, so that a position is a stable cursor.
     async fn helpers(&'static self, caller: Caller, list: ListHelpers) -> Result<Page<Help, i64>> {
         let (campaign, skipped) =
-            (self.campaigns.find(&list.campaign).await?, i64::from(list.after.unwrap_or(0)));
+            (self.campaigns.find_of(Kind::Queue, &list.campaign).await?, i64::from(list.after.unwrap_or(0)));
         let sql = "SELECT helper_name, at_ms, ticket FROM boosts WHERE campaign = ? AND owner_id = ? \
                    ORDER BY at_ms, helper_id LIMIT ? OFFSET ?";
         let params = params![campaign.number, &*caller.user, list.limit.to_fetch() as i64, skipped];

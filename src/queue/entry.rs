@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Queues, facts::Header, orders::Order, scripts, standing::Standing};
+use crate::campaign::Kind;
 use crate::{
     campaign::{Campaign, Named},
     edge::{Access, Caller, Table},
@@ -54,7 +55,7 @@ impl Queues {
     }
 
     async fn join_all(&'static self, id: Id, joiners: Vec<Joiner>) -> Result<Vec<Result<Ticket>>> {
-        let campaign = self.campaigns.find(&id).await?;
+        let campaign = self.campaigns.find_of(Kind::Queue, &id).await?;
         let orders =
             self.vet_orders(&campaign, joiners.iter().map(|joiner| joiner.order.as_ref()).collect()).await?;
         let request: Vec<_> = joiners
@@ -65,6 +66,7 @@ impl Queues {
         let decided: Option<(Vec<Result<Joined>>, Header)> =
             self.campaigns.call(&scripts::JOIN, &campaign, &request).await?;
         self.unclaim_unused(&campaign, &orders).await?;
+        self.withdraw_just_refunded(&orders).await?;
 
         let Some((answers, header)) = decided else { return Err(self.why_ended(&campaign).await?) };
         let ticket = |(number, rank, boosts, joined_at_ms): Joined| {
@@ -82,7 +84,7 @@ impl Queues {
     }
 
     async fn status(&'static self, caller: Caller, Named { campaign }: Named) -> Result<Ticket> {
-        let campaign = self.campaigns.find(&campaign).await?;
+        let campaign = self.campaigns.find_of(Kind::Queue, &campaign).await?;
         let (mirror, viewer) = (self.mirror(campaign.clone()).await?, Viewer::of(&caller.user));
         mirror.note_poll(viewer);
         let standing = mirror.tickets.view().show(viewer);
@@ -90,7 +92,7 @@ impl Queues {
     }
 
     async fn leave(&'static self, caller: Caller, Named { campaign }: Named) -> Result<Standing> {
-        let campaign = self.campaigns.find(&campaign).await?;
+        let campaign = self.campaigns.find_of(Kind::Queue, &campaign).await?;
         let leave_all = move |number, users: Vec<_>| async move {
             let campaign = self.campaigns.numbered(number).await?;
             self.campaigns.call::<bool>(&scripts::LEAVE, &campaign, &users).await?;

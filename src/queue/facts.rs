@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::standing::Status;
 use crate::{
-    campaign::{self, Life, Record, Terms},
+    campaign::{self, Life, QueueRules, Record, Terms},
     ledger::{Session, params},
 };
 
@@ -38,6 +38,12 @@ pub enum Fact<'a> {
         user: &'a str,
         status: Status,
         win_number: i64,
+    },
+    /// The ticket has come within `notify_rank`, for the first time.
+    Neared {
+        number: u32,
+        user: &'a str,
+        rank: u32,
     },
     Keyed {
         key: &'a str,
@@ -95,7 +101,11 @@ impl Header {
         ))
     }
 
+    pub fn rules(&self) -> &QueueRules {
+        self.terms.queue.as_ref().expect("a campaign never changes its kind")
+    }
+
     pub fn remaining(&self) -> i64 {
-        self.terms.queue.quota.0 - self.progress.won
+        self.rules().quota.0 - self.progress.won
     }
 }

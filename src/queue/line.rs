@@ -6,9 +6,11 @@ use anyhow::{Context, Result, ensure};
 use hashbrown::HashTable;
 
 use super::{
+    board::RecentBoost,
     facts::Header,
-    standing::{Masked, Standing, Status},
+    standing::{Standing, Status},
 };
+use crate::protocol::Masked;
 use crate::{
     campaign,
     protocol::frame::write_json,
@@ -17,6 +19,7 @@ use crate::{
 
 /// How many of the next and of the latest winners a board shows.
 pub const BOARD_ROWS: usize = 10;
+pub const BOARD_BOOSTS: usize = 5;
 
 pub struct Ticket {
     pub owner: Viewer,
@@ -47,6 +50,7 @@ pub struct Line {
     order: indexset::BTreeSet<Place>,
     /// The latest first.
     pub winners: VecDeque<u32>,
+    pub boosts: VecDeque<RecentBoost>,
 }
 
 impl Line {
@@ -99,6 +103,14 @@ impl Line {
         self.ticket_mut(number)?.order_key = order_key;
         self.order.insert(Place { order_key, number });
         Ok(self.order.rank(&Place { order_key, number }) as u32 + 1)
+    }
+
+    pub fn note_boost(&mut self, number: u32, helper_name: &str, at_ms: i64) -> Result<()> {
+        let boost =
+            RecentBoost { number, name: self.ticket_mut(number)?.name, by: Masked::of(helper_name), at_ms };
+        self.boosts.push_front(boost);
+        self.boosts.truncate(BOARD_BOOSTS);
+        Ok(())
     }
 
     pub fn clear(&mut self) {

@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{
     board,
     facts::{Fact, Header},
-    line::{BOARD_ROWS, Line, Ticket},
+    line::{BOARD_BOOSTS, BOARD_ROWS, Line, Ticket},
     presence::Presence,
-    standing::{Masked, Status},
+    standing::Status,
 };
+use crate::protocol::Masked;
 use crate::{
     campaign::{self, Campaign, Spec},
     engine::{Engine, Entry},
@@ -27,6 +29,14 @@ pub struct QueueMirror {
     pub tickets: Arc<Audience<Line>>,
     pub board: Arc<Audience<Shared>>,
     presence: Arc<Presence>,
+}
+
+/// The event of the `ticket` topic.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[schemars(rename = "TicketEvent")]
+pub enum Boosted {
+    Boosted { by: Masked, from_rank: u32, to_rank: u32 },
 }
 
 type TicketRow = (i64, String, String, String, i64, i64, i64, i64);
@@ -71,6 +81,14 @@ impl Mirror for QueueMirror {
             loaded.add(number, Ticket { owner, order_key, joined_at_ms, name, boosts, status })
         };
         snapshot.each(sql, params![self.campaign.number], add).await?;
+        let sql =
+            "SELECT ticket, helper_name, at_ms FROM boosts WHERE campaign = ? ORDER BY at_ms DESC LIMIT ?";
+        let latest: Vec<(i64, String, i64)> =
+            snapshot.all(sql, params![self.campaign.number, BOARD_BOOSTS as i64]).await?;
+        latest
+            .iter()
+            .rev()
+            .try_for_each(|(number, name, at_ms)| loaded.note_boost(*number as u32, name, *at_ms))?;
         winners.sort();
         (loaded.seq, loaded.header) = (seq, Some(header));
         loaded.winners = winners.into_iter().map(|(_, number)| number).collect();
@@ -118,8 +136,8 @@ fn apply_fact(line: &mut Line, changes: &mut Changes, fact: Fact, at_ms: i64) ->
             let ticket = line.ticket_mut(boost.number)?;
             ticket.boosts = boost.boosts;
             let (by, from_rank, to_rank) = (Masked::of(boost.helper_name), boost.from_rank, boost.to_rank);
-            let event = json!({"type": "boosted", "by": by, "from_rank": from_rank, "to_rank": to_rank});
-            changes.tell(ticket.owner, to_json(&event));
+            changes.tell(ticket.owner, to_json(&Boosted::Boosted { by, from_rank, to_rank }));
+            line.note_boost(boost.number, boost.helper_name, at_ms)?;
         }
         Fact::Moved { number, order_key } => shift(line, changes, number, order_key)?,
         Fact::Settled { number, status, .. } => {
@@ -149,7 +167,7 @@ fn apply_fact(line: &mut Line, changes: &mut Changes, fact: Fact, at_ms: i64) ->
                 changes.touch_everyone();
             }
         }
-        Fact::Ordered { .. } | Fact::Keyed { .. } => {}
+        Fact::Ordered { .. } | Fact::Neared { .. } | Fact::Keyed { .. } => {}
     }
     Ok(())
 }

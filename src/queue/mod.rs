@@ -2,8 +2,10 @@
 
 mod board;
 mod boosting;
+mod consolation;
 mod entry;
 mod facts;
+mod history;
 mod invite;
 mod line;
 mod mirror;
@@ -59,8 +61,11 @@ impl Queues {
         self.register_entry(table);
         self.register_boosting(table);
         self.register_staff(table);
+        table.operation("history.list", Access::Shopper, move |caller, paging| self.history(caller, paging));
+        table.describe_topic::<standing::Standing, mirror::Boosted>("ticket");
+        table.describe_topic::<board::Board, ()>("board");
         table.topic("ticket", Access::Shopper, move |caller: Caller, request: TopicRequest| async move {
-            let mirror = self.mirror(self.campaigns.find(&request.subject()?).await?).await?;
+            let mirror = self.mirror(self.campaigns.find_of(Kind::Queue, &request.subject()?).await?).await?;
             let viewer = Viewer::of(&caller.user);
             mirror.note_poll(viewer);
             Ok(mirror.tickets.seen_by(viewer))
@@ -107,8 +112,7 @@ impl Activity for Queues {
     }
 
     async fn meet_deadline(&self, entity: &str) -> Result<()> {
-        let campaign = self.campaigns.numbered(campaign::number_in(entity)?).await?;
-        self.campaigns.call::<bool>(&scripts::DEADLINE, &campaign, &()).await.map(drop)
+        self.campaigns.meet_deadline(&scripts::DEADLINE, entity).await
     }
 
     async fn is_live(&self, entity: &str) -> anyhow::Result<bool> {

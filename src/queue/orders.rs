@@ -1,15 +1,20 @@
 //! The orders that qualify tickets. The join script holds an order to one ticket of a campaign;
 //! a claim in the ledger holds it to one campaign of a series, whose orders would outgrow Redis.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
+use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Queues;
+use super::{Queues, scripts};
 use crate::{
     campaign::{Campaign, Record},
     ledger::params,
-    protocol::{Fen, StoreId, Text},
+    order::{self, Qualifying},
+    protocol::{self, Fen, StoreId, Text},
+    reward::Cause,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -38,6 +43,7 @@ impl Queues {
         if orders.iter().flatten().any(|order| order.store.is_some()) {
             stores = Record::read(&mut self.engine.ledger.read().await?, campaign.number).await?.spec.stores;
         }
+        let refunded = self.refunded(Vec::from_iter(orders.iter().flatten().map(|order| &*order.id))).await?;
         let mut vetted = Vec::with_capacity(orders.len());
         for order in orders {
             let Some(Order { id, amount_fen, store }) = order else {
@@ -48,6 +54,8 @@ impl Queues {
                 if stores.as_ref().zip(store.as_ref()).is_some_and(|(stores, store)| !stores.contains(store))
                 {
                     Some("the order is from a store outside this campaign")
+                } else if refunded.contains(&**id) {
+                    Some("this order has been refunded")
                 } else if !self.claim(campaign, id).await? {
                     Some("this order has already qualified a ticket in this series")
                 } else {
@@ -61,6 +69,27 @@ impl Queues {
             }));
         }
         Ok(vetted)
+    }
+
+    async fn refunded(&self, orders: Vec<&str>) -> Result<HashSet<String>> {
+        if orders.is_empty() {
+            return Ok(HashSet::new());
+        }
+        order::refunded_among(&mut self.engine.ledger.read().await?, &orders).await
+    }
+
+    /// A refund that came while the join was under way found no ticket to take back.
+    pub(super) async fn withdraw_just_refunded(
+        &'static self,
+        orders: &[Option<Vetted<'_>>],
+    ) -> protocol::Result<()> {
+        let used = Vec::from_iter(
+            orders.iter().flatten().filter(|order| order.fault.is_none()).map(|order| order.id),
+        );
+        for order in self.refunded(used).await? {
+            self.withdraw(&order).await?;
+        }
+        Ok(())
     }
 
     async fn claim(&self, campaign: &Campaign, order: &str) -> Result<bool> {
@@ -92,5 +121,29 @@ impl Queues {
                 .await?;
         }
         Ok(())
+    }
+}
+
+#[async_trait]
+impl Qualifying for Queues {
+    async fn withdraw(&'static self, order: &str) -> protocol::Result<(usize, Vec<String>)> {
+        let sql = "SELECT t.campaign, t.number, t.status FROM ticket_orders o \
+                   JOIN tickets t ON t.campaign = o.campaign AND t.number = o.ticket WHERE o.order_id = ?";
+        let before: Vec<(i64, i64, String)> =
+            self.engine.ledger.read().await?.all(sql, params![order]).await?;
+        for (campaign, ticket, _) in before {
+            self.campaigns
+                .call::<bool>(&scripts::WITHDRAW, &*self.campaigns.numbered(campaign).await?, &ticket)
+                .await?;
+        }
+        let tickets: Vec<(i64, i64, String)> =
+            self.engine.ledger.read().await?.all(sql, params![order]).await?;
+        let causes = tickets.iter().flat_map(|&(campaign, ticket, _)| {
+            [Cause::Win { campaign, ticket }, Cause::Miss { campaign, ticket }]
+        });
+        Ok((
+            tickets.iter().filter(|ticket| ticket.2 == "left").count(),
+            causes.map(|cause| cause.reward()).collect(),
+        ))
     }
 }

@@ -53,7 +53,7 @@ impl Presence {
     pub fn follow(self: &Arc<Self>, header: Option<&Header>) {
         let timeout_s = header
             .filter(|header| header.life.status != Status::Ended)
-            .and_then(|header| header.terms.queue.idle_timeout_s);
+            .and_then(|header| header.rules().idle_timeout_s);
         let mut state = self.state.lock();
         state.interval = timeout_s.map(|seconds| {
             MAX_REPORT_INTERVAL.min(Duration::from_secs(seconds.0 as u64) / REPORTS_PER_TIMEOUT)

@@ -10,12 +10,12 @@ use crate::{
     ledger::{Pages, params},
 };
 
-type TicketRow = (i64, String, String, i64, i64, i64, i64);
+type TicketRow = (i64, String, String, i64, i64, i64, i64, i64);
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Chunk {
-    Header(Header),
+    Header(Box<Header>),
     Tickets(Vec<TicketRow>),
     Boosts(Vec<(String, String)>),
     Keys(Vec<(String, String, i64)>),
@@ -40,9 +40,9 @@ impl Queues {
     ) -> Result<()> {
         let (ledger, number) = (self.engine.ledger, *number);
         let (_, header) = Header::read(&mut ledger.read().await?, number).await?;
-        loader.load(&scripts::RESTORE, entity, &Chunk::Header(header)).await?;
+        loader.load(&scripts::RESTORE, entity, &Chunk::Header(header.into())).await?;
 
-        let sql = "SELECT number, user_id, status, attempt, boosts, joined_at_ms, order_key FROM tickets \
+        let sql = "SELECT number, user_id, status, attempt, boosts, joined_at_ms, order_key, was_near FROM tickets \
                    WHERE campaign = ? AND number > ? ORDER BY number";
         let pages = Pages::new(ledger, sql, move |last: Option<&TicketRow>| {
             params![number, last.map_or(0, |row| row.0)]

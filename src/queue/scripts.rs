@@ -19,6 +19,7 @@ pub static MOVE: Script = queue_script!("queue/lib/order_keys", "queue/move");
 pub static RELEASE: Script = queue_script!("queue/lib/winning", "queue/release");
 pub static DEADLINE: Script = queue_script!("queue/lib/winning", "queue/deadline");
 pub static DISQUALIFY: Script = queue_script!("queue/disqualify");
+pub static WITHDRAW: Script = queue_script!("queue/withdraw");
 pub static CLEAR: Script = queue_script!("queue/clear");
 pub static SEEN: Script = queue_script!("queue/seen");
 pub static RESTORE: Script = queue_script!("queue/restore");

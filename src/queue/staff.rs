@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Queues, boosting::Moved, scripts, standing::Standing};
+use crate::campaign::Kind;
 use crate::{
     campaign::Campaign,
     digest::fingerprint,
@@ -117,7 +118,7 @@ impl Queues {
         caller: Caller,
         Release { campaign, count, key }: Release,
     ) -> Result<Released> {
-        let campaign = self.campaigns.reach(&caller, &campaign).await?;
+        let campaign = self.campaigns.reach_of(Kind::Queue, &caller, &campaign).await?;
         let mut released = 0;
         while released < count.0 {
             let chunk = Keyed {
@@ -134,7 +135,7 @@ impl Queues {
     }
 
     async fn clear(&'static self, caller: Caller, Clear { campaign, key }: Clear) -> Result<Cleared> {
-        let campaign = self.campaigns.reach(&caller, &campaign).await?;
+        let campaign = self.campaigns.reach_of(Kind::Queue, &caller, &campaign).await?;
         let keyed = Keyed {
             key: fingerprint(&(&caller.user, "clear", &key)),
             fingerprint: String::new(),
@@ -165,7 +166,7 @@ impl Queues {
     }
 
     async fn move_ticket(&'static self, caller: Caller, request: Move) -> Result<Moved> {
-        let campaign = self.campaigns.reach(&caller, &request.campaign).await?;
+        let campaign = self.campaigns.reach_of(Kind::Queue, &caller, &request.campaign).await?;
         self.campaigns.call(&scripts::MOVE, &campaign, &request).await?.ok_or_else(has_ended)?
     }
 
@@ -174,7 +175,7 @@ impl Queues {
         caller: Caller,
         Disqualify { campaign, number }: Disqualify,
     ) -> Result<Holder> {
-        let found = self.campaigns.reach(&caller, &campaign).await?;
+        let found = self.campaigns.reach_of(Kind::Queue, &caller, &campaign).await?;
         self.campaigns
             .call::<Result<bool>>(&scripts::DISQUALIFY, &found, &number)
             .await?
@@ -183,7 +184,7 @@ impl Queues {
     }
 
     async fn find(&'static self, caller: Caller, find: Find) -> Result<Holder> {
-        let campaign = self.campaigns.reach(&caller, &find.campaign).await?;
+        let campaign = self.campaigns.reach_of(Kind::Queue, &caller, &find.campaign).await?;
         let mirror = self.mirror(campaign.clone()).await?;
         let standing = match (find.number, find.user) {
             (Some(number), None) => mirror.tickets.view().standing(number.0 as u32),
@@ -197,7 +198,7 @@ impl Queues {
     }
 
     async fn list(&'static self, caller: Caller, list: List) -> Result<Page<Holder, u32>> {
-        let campaign = self.campaigns.reach(&caller, &list.campaign).await?;
+        let campaign = self.campaigns.reach_of(Kind::Queue, &caller, &list.campaign).await?;
         let mirror = self.mirror(campaign.clone()).await?;
         let standings = {
             let line = mirror.tickets.view();

@@ -45,7 +45,7 @@ impl Header {
     }
 
     fn eta_ms(&self, rank: i64, boosts: i64, joined_at_ms: i64) -> Option<f64> {
-        let rules = &self.terms.queue;
+        let rules = self.rules();
         if self.life.status != campaign::Status::Open
             || rank > self.remaining()
             || boosts < rules.min_boosts()
@@ -68,25 +68,5 @@ impl Header {
         let ms_per_win = (progress.recent_wins > 0.0).then(|| progress.recent_ms / progress.recent_wins)?;
         let lull_ms = (clock::now_ms() - progress.last_win_ms) as f64;
         (lull_ms < LULL_MS.max(5.0 * ms_per_win)).then_some(ms_per_win)
-    }
-}
-
-/// What others may see of a name: its first character.
-#[derive(Clone, Copy, JsonSchema)]
-#[schemars(with = "String")]
-pub struct Masked(Option<char>);
-
-impl Masked {
-    pub fn of(name: &str) -> Self {
-        Self(name.trim_start().chars().next())
-    }
-}
-
-impl Serialize for Masked {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Some(initial) => serializer.collect_str(&format_args!("{initial}*")),
-            None => serializer.serialize_str("*"),
-        }
     }
 }

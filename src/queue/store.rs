@@ -6,14 +6,16 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{
+    consolation,
     facts::{Fact, Progress},
     standing::Status,
 };
 use crate::{
     campaign::{self, Life, Record},
     engine::Entry,
-    events::{self, Event},
+    events::{self, Event, Personal},
     ledger::{Session, params, word},
+    reward::{Cause, Grant, Issuer, give_points},
 };
 
 const TICKET: [&str; 2] = ["campaign", "number"];
@@ -30,6 +32,7 @@ struct Writes<'a> {
     boosted: BTreeMap<u32, (i64, u16)>,
     settled: BTreeMap<u32, (Status, i64, i64)>,
     winners: Vec<(u32, &'a str, i64)>,
+    neared: Vec<(u32, &'a str, u32, i64)>,
     last: (i64, i64, Life, Progress),
 }
 
@@ -43,7 +46,7 @@ pub async fn apply(transaction: &mut Session, entries: &[&Entry]) -> Result<()> 
     for (campaign, writes) in campaigns {
         writes.store_tickets(transaction, campaign).await?;
         writes.store_header(transaction, campaign, &mut events).await?;
-        writes.store_wins(transaction, campaign, &mut events).await?;
+        writes.store_effects(transaction, campaign, &mut events).await?;
     }
     events::record(transaction, &events).await
 }
@@ -71,6 +74,7 @@ impl<'a> Writes<'a> {
                 self.settled.insert(number, (status, at_ms, win_number));
                 self.winners.extend((status == Status::Won).then_some((number, user, at_ms)));
             }
+            Fact::Neared { number, user, rank } => self.neared.push((number, user, rank, at_ms)),
             Fact::Keyed { key, fingerprint, count } => self.keys.push((key, fingerprint, count)),
             Fact::Progressed(life, progress) => self.last = (seq, at_ms, life, progress),
         }
@@ -99,6 +103,14 @@ impl<'a> Writes<'a> {
             .insert_many("request_keys", &["campaign", "request_key", "fingerprint", "result"], rows)
             .await?;
 
+        session
+            .update_many(
+                "tickets",
+                &TICKET,
+                &["was_near"],
+                self.neared.iter().map(|near| (campaign, near.0, 1_i64)),
+            )
+            .await?;
         let rows = self.moved.iter().map(|(&number, &key)| (campaign, number, key));
         session.update_many("tickets", &TICKET, &["order_key"], rows).await?;
         let rows =
@@ -132,17 +144,43 @@ impl<'a> Writes<'a> {
         Ok(())
     }
 
-    async fn store_wins(&self, session: &mut Session, campaign: i64, events: &mut Vec<Event>) -> Result<()> {
-        if self.winners.is_empty() {
+    /// What the campaign's spec adds to the facts: rewards, points and events.
+    async fn store_effects(&self, session: &mut Session, number: i64, events: &mut Vec<Event>) -> Result<()> {
+        let has_ended =
+            self.campaign.iter().any(|fact| matches!(fact, campaign::Fact::Status(campaign::Status::Ended)));
+        if self.winners.is_empty() && self.boosts.is_empty() && self.neared.is_empty() && !has_ended {
             return Ok(());
         }
-        let Record { spec, series, .. } = Record::read(session, campaign).await?;
-        for (number, user, at_ms) in &self.winners {
-            let won = json!({"type": "won", "campaign": spec.campaign, "number": number, "at_ms": at_ms});
-            events.push(Event::new(user, &won)?);
+        let record = Record::read(session, number).await?;
+        let (campaign, mut issuer) = (&*record.spec.campaign, Issuer::default());
+        for (number, user, rank, at_ms) in &self.neared {
+            let event = json!({"type": "nearly_your_turn", "user": user, "campaign": campaign, "number": number, "rank": rank, "at_ms": at_ms});
+            events.push(Event::general(&event)?);
         }
-        let Some(series) = series else { return Ok(()) };
-        let rows = self.winners.iter().map(|&(_, user, _)| (&*series, user, campaign));
+        let grant = record.spec.reward.as_ref().map(|offer| Grant::of(&record, offer)).transpose()?;
+        for &(ticket, user, at_ms) in &self.winners {
+            events.push(Personal::Won { campaign, number: ticket, at_ms }.to(user)?);
+            if let Some(grant) = &grant {
+                events.push(issuer.add(
+                    grant,
+                    Cause::Win { campaign: number, ticket: ticket.into() },
+                    user,
+                    at_ms,
+                )?);
+            }
+        }
+        issuer.write(session).await?;
+        if let Some(points) = record.spec.helper_points {
+            let gifts = Vec::from_iter(
+                self.boosts.iter().map(|&(_, helper, .., at_ms)| (helper, points.0, campaign, at_ms)),
+            );
+            give_points(session, &gifts).await?;
+        }
+        if has_ended && record.spec.consolation.is_some() {
+            consolation::schedule(session, number).await?;
+        }
+        let Some(series) = &record.series else { return Ok(()) };
+        let rows = self.winners.iter().map(|&(_, user, _)| (&**series, user, number));
         session.insert_many("series_wins", &["series", "user_id", "campaign"], rows).await
     }
 }

@@ -27,6 +27,8 @@ pub struct Spec {
     pub stores: Vec<StoreId>,
     goods: Option<Vec<Text<1, 64>>>,
     reward: Option<Offer>,
+    consolation: Option<Offer>,
+    helper_points: Option<Within<1, 1_000_000>>,
     queue: QueueRules,
     /// Local time, such as `09:30`.
     #[schemars(with = "String")]
@@ -120,7 +122,10 @@ impl Spec {
             starts_at_ms: Some(Within(hours.opens_at_ms)),
             ends_at_ms: Some(Within(hours.closes_at_ms)),
             reward: self.reward.clone(),
-            queue: self.queue,
+            consolation: self.consolation.clone(),
+            helper_points: self.helper_points,
+            queue: Some(self.queue),
+            group: None,
         }
     }
 }

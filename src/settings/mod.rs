@@ -20,6 +20,7 @@ pub use layers::{with_file, with_variables};
 
 use crate::{
     edge::Limits, jobs::Patience, packet::PacketSettings, payment::CashierSettings, wallet::WalletSettings,
+    webhook::WebhookSettings,
 };
 
 pub const DEFAULT_DATA_DIR: &str = "./rallycast-data";
@@ -70,6 +71,8 @@ pub struct Settings {
     pub wallets: WalletSettings,
     #[command(flatten)]
     pub patience: Patience,
+    #[command(flatten)]
+    pub webhooks: WebhookSettings,
 }
 
 impl Settings {

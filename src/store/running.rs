@@ -6,20 +6,34 @@ use std::{
 };
 
 use dashmap::DashMap;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 use tokio::time::sleep;
 
 use crate::{
     batch::Batcher,
-    campaign::{Changed, Record, stores_filter},
+    campaign::{Changed, Kind, Record, Status, stores_filter},
     edge::{Access, Caller, Table, TopicRequest},
     events::{self, Events},
     ledger::{Ledger, params},
-    protocol::{Result, StoreId, frame::to_json},
+    protocol::{Id, Result, StoreId, Text, frame::to_json},
     push::{Audience, Shared},
 };
 
 const RETRY_DELAY: Duration = Duration::from_millis(500);
+
+#[derive(Serialize, JsonSchema)]
+struct RunningCampaign {
+    campaign: Id,
+    title: Text<1, 128>,
+    kind: Kind,
+    status: Status,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct StoreState {
+    campaigns: Vec<RunningCampaign>,
+}
 
 pub struct Running {
     ledger: &'static Ledger,
@@ -42,6 +56,7 @@ impl Running {
     }
 
     pub fn register(&'static self, table: &mut Table) {
+        table.describe_topic::<StoreState, ()>("store");
         table.topic("store", Access::Anyone, move |caller: Caller, request: TopicRequest| async move {
             let store = request.subject()?;
             caller.check_reaches(Some(std::slice::from_ref(&store)))?;
@@ -73,10 +88,15 @@ impl Running {
                 "status IN ('open', 'paused') AND {} ORDER BY number",
                 stores_filter(&[store], &mut params)
             );
-            let describe = |Record { spec, status, .. }| json!({"campaign": spec.campaign, "title": spec.title, "kind": spec.kind(), "status": status});
+            let describe = |Record { spec, status, .. }| RunningCampaign {
+                kind: spec.kind(),
+                campaign: spec.campaign,
+                title: spec.title,
+                status,
+            };
             let campaigns =
                 Vec::from_iter(Record::all(&mut snapshot, &filter, params).await?.into_iter().map(describe));
-            audience.set(events::last_seq(&mut snapshot).await?, to_json(&json!({"campaigns": campaigns})));
+            audience.set(events::last_seq(&mut snapshot).await?, to_json(&StoreState { campaigns }));
             Ok(vec![audience; askers.len()])
         };
         self.reads.submit(store, (), read).await

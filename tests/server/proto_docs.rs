@@ -247,7 +247,11 @@ async fn every_operation_and_topic_has_an_example() {
         assert!(ops.contains(operation["op"].as_str().unwrap()), "{} has no example", operation["op"]);
     }
     for topic in api["topics"].as_array().unwrap() {
-        assert!(topics.contains(topic.as_str().unwrap()), "the topic {topic} has no example");
+        assert!(
+            topics.contains(topic["topic"].as_str().unwrap()),
+            "the topic {} has no example",
+            topic["topic"]
+        );
     }
 }
 

@@ -32,29 +32,37 @@ local function end_if_done(call, queue)
   if has_nothing_left_to_do or queue.progress.won >= rules.quota then set_status(call, queue, 'ended') end
 end
 
+-- Tells each ticket once that it is nearly its turn. Where everyone wins at the close, there is no turn.
+local function note_front(call, queue)
+  local rules = queue.terms.queue
+  local ranks = math.min(rules.notify_rank or 3, rules.quota - queue.progress.won)
+  if ranks == 0 or queue.life.status ~= 'open' or rules.release.mode == 'at_close' then return end
+  for rank, member in ipairs(redis.call('ZRANGE', queue.keys.order, 0, ranks - 1)) do
+    local ticket = read_ticket(queue, member)
+    if not ticket.was_near then
+      ticket.was_near = true
+      write_ticket(queue, ticket)
+      record(call, { neared = { ticket.number, ticket.user, rank } })
+    end
+  end
+end
+
 local function close_queue(call, queue)
   end_if_done(call, queue)
-  if #call.facts > 0 then record(call, { progressed = { queue.life, queue.progress } }) end
+  if #call.facts > 0 then
+    note_front(call, queue)
+    record(call, { progressed = { queue.life, queue.progress } })
+  end
   if queue.life.status == 'ended' then return drop_entity(call, LAYOUT) end
   save_entity(call, LAYOUT, queue, next_deadline_ms(call, queue))
 end
 
-local function open_queue(call)
-  local queue = open_entity(call, LAYOUT)
-  local wins_key = series_wins_key(call)
-  if queue ~= MISSING and wins_key and redis.call('EXISTS', wins_key) == 0 then return DAMAGED end
-  return queue
-end
-
--- Runs `decide(call, queue, request)`. `create(call, request)` may make a queue that is missing.
+-- Runs `decide(call, queue, request)`. `create` is as for `open_campaign`.
 local function queue_transition(decide, create)
   return transition(function(call, request)
-    local queue = open_queue(call)
-    if queue == MISSING and create and redis.call('EXISTS', call.keys[1]) == 0 then
-      queue = create(call, request)
-    end
+    local queue, wins_key = open_campaign(call, LAYOUT, request, create), series_wins_key(call)
     if queue == MISSING or queue == DAMAGED then return queue end
-    keep_time(call, queue)
+    if wins_key and redis.call('EXISTS', wins_key) == 0 then return DAMAGED end
     end_if_done(call, queue)
     local result = decide(call, queue, request)
     close_queue(call, queue)

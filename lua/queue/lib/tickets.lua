@@ -32,7 +32,8 @@ local function member_of(number)
 end
 
 local function pack_ticket(ticket)
-  return cmsgpack.pack(ticket.user, ticket.status, ticket.attempt, ticket.boosts, ticket.received, ticket.joined_at_ms)
+  return cmsgpack.pack(
+    ticket.user, ticket.status, ticket.attempt, ticket.boosts, ticket.received, ticket.joined_at_ms, ticket.was_near)
 end
 
 -- `received` also counts the boosts of the user's earlier tickets.
@@ -40,12 +41,12 @@ local function read_ticket(queue, number)
   local member = member_of(number)
   local packed = redis.call('HGET', queue.keys.tickets, member)
   if not packed then return nil end
-  local user, status, attempt, boosts, received, joined_at_ms = cmsgpack.unpack(packed)
+  local user, status, attempt, boosts, received, joined_at_ms, was_near = cmsgpack.unpack(packed)
   number = tonumber(number)
   if status == 'waiting' and number <= queue.progress.cleared_through then status = 'missed' end
   return {
     number = number, member = member, user = user, status = status, attempt = attempt,
-    boosts = boosts, received = received, joined_at_ms = joined_at_ms,
+    boosts = boosts, received = received, joined_at_ms = joined_at_ms, was_near = was_near,
   }
 end
 

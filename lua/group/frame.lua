@@ -1,0 +1,121 @@
+-- The frame around every group script. One entity holds a campaign's stock and all its open groups.
+-- A group is { size, min size, expiry, seats }, and a seat { number, user, units, held until, amount }.
+
+local LAYOUT = {
+  { 'groups', 'HLEN' }, -- id: an open group
+  { 'due', 'ZCARD' }, -- the open groups, by their next deadline
+  { 'users', 'HLEN' }, -- user: their units in open and formed groups
+  { 'opened', 'HLEN' }, -- the id of every group that there has been
+}
+
+local SIZE, MIN_SIZE, EXPIRES_AT_MS, SEATS = 1, 2, 3, 4
+-- A seat that is paid is held until 0.
+local NUMBER, USER, UNITS, HELD_UNTIL_MS, AMOUNT_FEN = 1, 2, 3, 4, 5
+
+local function places_of(shop, units)
+  return shop.terms.group.counts == 'units' and units or 1
+end
+
+-- The places that are paid for, and those that are paid for or held.
+local function count_places(shop, group)
+  local filled, taken = 0, 0
+  for _, seat in ipairs(group[SEATS]) do
+    local places = places_of(shop, seat[UNITS])
+    filled, taken = filled + (seat[HELD_UNTIL_MS] == 0 and places or 0), taken + places
+  end
+  return filled, taken
+end
+
+local function take_stock(shop, user, units)
+  shop.progress.taken = shop.progress.taken + units
+  if redis.call('HINCRBY', shop.keys.users, user, units) == 0 then redis.call('HDEL', shop.keys.users, user) end
+end
+
+local function free_seat(call, shop, id, group, index, status)
+  local seat = table.remove(group[SEATS], index)
+  take_stock(shop, seat[USER], -seat[UNITS])
+  record(call, { freed = { id, seat[NUMBER], status } })
+end
+
+local function lapse_holds(call, shop, id, group, by_ms)
+  for index = #group[SEATS], 1, -1 do
+    local held_until_ms = group[SEATS][index][HELD_UNTIL_MS]
+    if held_until_ms > 0 and held_until_ms <= by_ms then free_seat(call, shop, id, group, index, 'lapsed') end
+  end
+end
+
+-- `outcome` is formed, or why the group failed.
+local function end_group(call, shop, id, group, outcome)
+  lapse_holds(call, shop, id, group, math.huge)
+  if outcome ~= 'formed' then
+    for _, seat in ipairs(group[SEATS]) do take_stock(shop, seat[USER], -seat[UNITS]) end
+  end
+  call.groups[id] = false
+  record(call, { ended = { id, outcome } })
+end
+
+-- Ends a group that is full or empty.
+local function end_if_decided(call, shop, id, group)
+  if #group[SEATS] == 0 then
+    end_group(call, shop, id, group, 'emptied')
+  elseif count_places(shop, group) >= group[SIZE] then
+    end_group(call, shop, id, group, 'formed')
+  end
+end
+
+-- An open group with its times kept, or false. Each is read once and written once in a script.
+local function open_group(call, shop, id)
+  if call.groups[id] == nil then
+    local packed = redis.call('HGET', shop.keys.groups, id)
+    local group = packed and cmsgpack.unpack(packed)
+    call.groups[id] = group
+    if group and (group[EXPIRES_AT_MS] <= call.now_ms or is_over(shop)) then
+      end_group(call, shop, id, group, count_places(shop, group) >= group[MIN_SIZE] and 'formed' or 'expired')
+    elseif group then
+      lapse_holds(call, shop, id, group, call.now_ms)
+      end_if_decided(call, shop, id, group)
+    end
+  end
+  return call.groups[id]
+end
+
+local function find_seat(group, field, value)
+  for index, seat in ipairs(group and group[SEATS] or {}) do
+    if seat[field] == value then return seat, index end
+  end
+end
+
+local function write_group(shop, id, group)
+  if not group then
+    redis.call('HDEL', shop.keys.groups, id)
+    return redis.call('ZREM', shop.keys.due, id)
+  end
+  local due_ms = group[EXPIRES_AT_MS]
+  for _, seat in ipairs(group[SEATS]) do
+    if seat[HELD_UNTIL_MS] > 0 then due_ms = math.min(due_ms, seat[HELD_UNTIL_MS]) end
+  end
+  redis.call('HSET', shop.keys.groups, id, cmsgpack.pack(group))
+  redis.call('ZADD', shop.keys.due, string.format('%d', due_ms), id)
+end
+
+local function save_shop(call, shop)
+  local deadline_ms = shop.life.status == 'closing' and shop.life.since_ms
+    or earliest(lifecycle_deadline_ms(shop), first_score(shop.keys.due))
+  save_entity(call, LAYOUT, shop, deadline_ms)
+end
+
+-- Runs `decide(call, shop, request)`. `create` is as for `open_campaign`.
+local function group_transition(decide, create)
+  return transition(function(call, request)
+    local shop = open_campaign(call, LAYOUT, request, create)
+    if shop == MISSING or shop == DAMAGED then return shop end
+    call.groups = {}
+    local result = decide(call, shop, request)
+    for id, group in pairs(call.groups) do write_group(shop, id, group) end
+
+    if is_over(shop) and redis.call('EXISTS', shop.keys.due) == 0 then set_status(call, shop, 'ended') end
+    if #call.facts > 0 then record(call, { progressed = { shop.life, shop.progress } }) end
+    if shop.life.status == 'ended' then drop_entity(call, LAYOUT) else save_shop(call, shop) end
+    return result
+  end)
+end

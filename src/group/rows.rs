@@ -1,0 +1,211 @@
+//! Groups and seats as the ledger has them.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    digest::derived_id,
+    ledger::{Params, Session, from_word},
+};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Open,
+    Formed,
+    Failed,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SeatStatus {
+    Held,
+    Paid,
+    Lapsed,
+    /// Left while it was held.
+    Left,
+    /// Left after it was paid, or refunded by an admin after its group formed.
+    Refunded,
+}
+
+pub struct Seat {
+    pub group: String,
+    pub number: i64,
+    pub campaign: i64,
+    pub user: String,
+    pub name: String,
+    pub units: i64,
+    pub amount_fen: i64,
+    pub store: String,
+    pub meta: String,
+    pub payment: String,
+    pub joined_at_ms: i64,
+    pub held_until_ms: i64,
+    pub status: SeatStatus,
+    pub order: String,
+    /// Empty unless its money is to go back.
+    pub refund_reason: String,
+}
+
+pub struct Group {
+    pub id: String,
+    pub number: i64,
+    pub size: i64,
+    pub min_size: i64,
+    pub fingerprint: String,
+    pub opened_at_ms: i64,
+    pub expires_at_ms: i64,
+    pub status: Status,
+    pub seq: i64,
+    pub ended_at_ms: i64,
+    /// In the order in which they were taken.
+    pub seats: Vec<Seat>,
+}
+
+type SeatRow =
+    (String, i64, i64, String, String, i64, i64, String, String, String, i64, i64, String, String, String);
+type GroupRow = (String, i64, i64, i64, String, i64, i64, String, i64, i64);
+
+const SELECT_SEATS: &str = "SELECT group_id, number, campaign, user_id, name, units, amount_fen, store, meta, payment, \
+                            joined_at_ms, held_until_ms, status, order_id, refund_reason FROM seats";
+const SELECT_GROUPS: &str = "SELECT id, number, size, min_size, fingerprint, opened_at_ms, expires_at_ms, status, seq, \
+                             ended_at_ms FROM buying_groups";
+
+/// With the user and the time, so that a restored backup cannot give another seat the same id.
+pub fn payment_id(group: &str, seat: i64, user: &str, held_until_ms: i64) -> String {
+    derived_id(&("seat", group, seat, user, held_until_ms))
+}
+
+pub fn some_text(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+impl Seat {
+    fn from_row(row: SeatRow) -> Result<Self> {
+        let (
+            group,
+            number,
+            campaign,
+            user,
+            name,
+            units,
+            amount_fen,
+            store,
+            meta,
+            payment,
+            joined_at_ms,
+            held_until_ms,
+            status,
+            order,
+            refund_reason,
+        ) = row;
+        let status = from_word(&status)?;
+        Ok(Self {
+            group,
+            number,
+            campaign,
+            user,
+            name,
+            units,
+            amount_fen,
+            store,
+            meta,
+            payment,
+            joined_at_ms,
+            held_until_ms,
+            status,
+            order,
+            refund_reason,
+        })
+    }
+
+    /// `filter` may go on with an order and a limit.
+    pub async fn all(session: &mut Session, filter: &str, params: Params) -> Result<Vec<Self>> {
+        session
+            .all(&format!("{SELECT_SEATS} WHERE {filter}"), params)
+            .await?
+            .into_iter()
+            .map(Self::from_row)
+            .collect()
+    }
+
+    pub async fn of_groups(session: &mut Session, groups: &[&str]) -> Result<Vec<Self>> {
+        let sql = format!("{SELECT_SEATS} WHERE group_id IN (?..) ORDER BY group_id, number");
+        session.all_among(&sql, (), groups.iter().copied()).await?.into_iter().map(Self::from_row).collect()
+    }
+
+    /// Whether it counts in its group.
+    pub fn is_taken(&self) -> bool {
+        matches!(self.status, SeatStatus::Held | SeatStatus::Paid)
+    }
+
+    pub fn was_paid(&self) -> bool {
+        matches!(self.status, SeatStatus::Paid | SeatStatus::Refunded)
+    }
+
+    pub fn shown_status(&self) -> SeatStatus {
+        if self.refund_reason.is_empty() { self.status } else { SeatStatus::Refunded }
+    }
+
+    pub fn meta(&self) -> Option<Value> {
+        serde_json::from_str(&self.meta).ok()
+    }
+}
+
+impl Group {
+    /// `filter` may go on with an order and a limit.
+    pub async fn all(session: &mut Session, filter: &str, params: Params) -> Result<Vec<Self>> {
+        let rows = session.all(&format!("{SELECT_GROUPS} WHERE {filter}"), params).await?;
+        Self::with_seats(session, rows).await
+    }
+
+    pub async fn among(session: &mut Session, ids: &[&str]) -> Result<Vec<Self>> {
+        let rows =
+            session.all_among(&format!("{SELECT_GROUPS} WHERE id IN (?..)"), (), ids.iter().copied()).await?;
+        Self::with_seats(session, rows).await
+    }
+
+    async fn with_seats(session: &mut Session, rows: Vec<GroupRow>) -> Result<Vec<Self>> {
+        let mut seats = HashMap::<_, Vec<_>>::new();
+        for seat in Seat::of_groups(session, &Vec::from_iter(rows.iter().map(|row| &*row.0))).await? {
+            seats.entry(seat.group.clone()).or_default().push(seat);
+        }
+        let read = |(
+            id,
+            number,
+            size,
+            min_size,
+            fingerprint,
+            opened_at_ms,
+            expires_at_ms,
+            status,
+            seq,
+            ended_at_ms,
+        ): GroupRow| {
+            let (status, seats) = (from_word(&status)?, seats.remove(&id).unwrap_or_default());
+            Ok(Self {
+                id,
+                number,
+                size,
+                min_size,
+                fingerprint,
+                opened_at_ms,
+                expires_at_ms,
+                status,
+                seq,
+                ended_at_ms,
+                seats,
+            })
+        };
+        rows.into_iter().map(read).collect()
+    }
+
+    /// The user's latest seat.
+    pub fn seat_of(&self, user: &str) -> Option<&Seat> {
+        self.seats.iter().rfind(|seat| seat.user == user)
+    }
+}
