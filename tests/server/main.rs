@@ -28,6 +28,7 @@ mod joining;
 mod limits;
 mod logs;
 mod me;
+mod money;
 mod private_redis;
 mod proto_docs;
 mod proxy;

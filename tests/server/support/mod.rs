@@ -1,5 +1,7 @@
 //! What the tests stand on: real servers in child processes, and clients that speak only the wire protocol.
 
+pub mod backend;
+pub mod cashier;
 pub mod client;
 pub mod clock;
 pub mod database;

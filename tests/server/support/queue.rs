@@ -1,15 +1,11 @@
 //! A queue campaign, driven through one node as a merchant's backend drives it: by an admin with `as`.
 
-use std::net::SocketAddr;
-
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
-use tokio::sync::Mutex;
 
-use super::client::Client;
+use super::backend::Backend;
 use super::node::Node;
 use super::reply::{Reply, assert_has, has, merged};
-use super::token;
 use super::wait::poll;
 
 /// The most that the server reads ahead on one socket.
@@ -17,9 +13,7 @@ const IN_FLIGHT: usize = 64;
 
 pub struct Queue {
     pub id: String,
-    address: SocketAddr,
-    admin: Mutex<Client>,
-    patient: bool,
+    backend: Backend,
 }
 
 /// The fields of `campaign.create`: `rules` over a manual queue with a quota of 100.
@@ -57,18 +51,16 @@ impl Queue {
     }
 
     pub async fn existing(node: &Node, id: &str) -> Self {
-        Self { id: id.to_owned(), address: node.address, admin: node.admin().await.into(), patient: false }
+        Self { id: id.to_owned(), backend: Backend::of(node).await }
     }
 
     /// The same campaign through another node.
     pub async fn through(&self, node: &Node) -> Self {
-        Self { patient: self.patient, ..Self::existing(node, &self.id).await }
+        Self { id: self.id.clone(), backend: self.backend.through(node).await }
     }
 
-    /// Reconnects, and repeats a request whose outcome is unknown. Only tests with a fault want this:
-    /// anywhere else `unavailable` is a bug.
     pub fn patient(self) -> Self {
-        Self { patient: true, ..self }
+        Self { backend: self.backend.patient(), ..self }
     }
 
     pub async fn join(&self, user: &str) -> Reply {
@@ -154,32 +146,10 @@ impl Queue {
     }
 
     pub async fn call_as(&self, user: &str, op: &str, fields: Value) -> Reply {
-        self.call(op, merged(fields, json!({"as": {"user": user, "name": user}}))).await
+        self.backend.call_as(user, op, fields).await
     }
 
     async fn call(&self, op: &str, fields: Value) -> Reply {
-        if !self.patient {
-            let admin = self.admin.lock().await.clone();
-            return admin.call(op, fields).await;
-        }
-        let mut attempts = 0;
-        let reply = poll(async || {
-            attempts += 1;
-            let reply = self.reconnected().await?.try_call(op, fields.clone()).await?;
-            (reply.code() != Some("unavailable")).then_some(reply)
-        })
-        .await;
-        Reply {
-            repeated: attempts > 1,
-            ..reply.unwrap_or_else(|| panic!("{op} {fields} stayed unavailable"))
-        }
-    }
-
-    async fn reconnected(&self) -> Option<Client> {
-        let mut admin = self.admin.lock().await;
-        if admin.is_closed() {
-            *admin = Client::try_login(self.address, &token::admin()).await?;
-        }
-        Some(admin.clone())
+        self.backend.call(op, fields).await
     }
 }

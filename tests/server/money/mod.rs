@@ -1,0 +1,18 @@
+//! Red packets, wallets and payments. Most tests end with the audit and the totals that it must show.
+
+mod shop;
+
+mod audit;
+mod callbacks;
+mod chats;
+mod creating;
+mod expiry;
+mod faults;
+mod grabbing;
+mod guards;
+mod jobs;
+mod lists;
+mod merchant_wallet;
+mod payments;
+mod splits;
+mod withdrawals;
