@@ -37,7 +37,7 @@ async fn each_kind_of_damaged_row_is_named(site: Site) {
         (bob, vec![entry.clone()]),
         ("posting", vec![balance, entry]),
         (&open.payment, vec![("accounts", "balance", is("id", &format!("payment:{}", open.payment)))]),
-        (&ended.payment, vec![("payments", "amount_fen", is("id", &ended.payment))]),
+        (ended_id, vec![("payments", "amount_fen", is("id", &ended.payment))]),
         ("", vec![("transfers", "amount_fen", is("user_id", "amy"))]),
         (ended_id, vec![("grabs", "amount_fen", is("packet", ended_id))]),
         (ended_id, vec![("packets", "total_fen", is("id", ended_id))]),

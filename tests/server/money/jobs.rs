@@ -14,20 +14,21 @@ on_every_database!(
 on_sqlite!(a_failed_refund_is_parked_and_retried_under_a_new_number);
 
 async fn each_job_runs_on_one_node(site: Site) {
-    let cashier = Cashier::start().await;
-    let ((_a, a), (_b, b)) = tokio::join!(Shop::real(&site, &cashier, &[]), Shop::real(&site, &cashier, &[]));
-    cashier.fail_always("payout.create", Fault::Delay(100));
-    let packet = a.open(json!({"total_fen": 3000, "count": 30})).await;
-    pipelined(users("user", 30).iter().zip([&a, &b].into_iter().cycle()), async |(user, shop)| {
-        shop.grab(user, &packet).await.ok();
-        shop.withdraw(user, "all", 100).await.ok();
-    })
-    .await;
-    for call in cashier.called("payout.create", 30).await {
-        a.end(&text(&call["number"]), "succeeded").await;
+    const GRABS: usize = 150;
+    let (cashier, flags) = (Cashier::start().await, ["--wallet", "cashier"]);
+    let ((_a, a), (_b, b)) =
+        tokio::join!(Shop::real(&site, &cashier, &flags), Shop::real(&site, &cashier, &flags));
+    // Long enough for the other node to look for work meanwhile.
+    cashier.fail_always("payout.create", Fault::Delay(700));
+    cashier.fail_always("payout.query", Fault::Delay(100));
+    let packet = a.open(json!({"total_fen": GRABS, "count": GRABS})).await;
+    let grabbers = users("user", GRABS).into_iter().zip([&a, &b].into_iter().cycle());
+    pipelined(grabbers, async |(user, shop)| shop.grab(&user, &packet).await.ok()).await;
+    for call in cashier.called("payout.create", GRABS).await {
+        cashier.end(&text(&call["number"]), "succeeded");
     }
-    a.settles_at(json!({"received_fen": 3000, "paid_out_fen": 3000})).await;
-    assert_eq!(cashier.calls("payout.create").len(), 30);
+    a.settles_at(json!({"received_fen": GRABS, "paid_out_fen": GRABS})).await;
+    assert_eq!(cashier.calls("payout.create").len(), GRABS);
 }
 
 async fn a_job_that_keeps_failing_is_parked_and_retried_under_its_number(site: Site) {
@@ -63,7 +64,7 @@ async fn a_failed_refund_is_parked_and_retried_under_a_new_number(site: Site) {
     let first = cashier.accepts("refund").await;
     shop.end(&first, "failed").await;
     let job = shop.parked_job().await;
-    assert!(text(&job["cause"]).contains("frozen"), "{job}");
+    assert!(text(&job["cause"]).contains(&first), "{job}");
     shop.settles_at(json!({"received_fen": 300, "refunding_fen": 300})).await;
 
     shop.retry(&job).await.ok();

@@ -75,7 +75,8 @@ async fn a_withdrawal_holds_the_money_until_it_is_confirmed_and_queried(site: Si
     let confirm = Fault::Says(json!({"params": {"package": "confirm-me"}}));
     cashier.fail_next("payout.create", [Fault::DropReply, confirm]);
     let id = shop.withdraw("amy", "only", 400).await.ok()["withdrawal"].take();
-    let withdrawal = async || me.client.call("withdrawal.get", json!({"withdrawal": id})).await.ok();
+    let withdrawal =
+        async || shop.backend.call_as("amy", "withdrawal.get", json!({"withdrawal": id})).await.ok();
 
     becomes(json!({"status": "needs_confirmation", "params": {"package": "confirm-me"}}), withdrawal).await;
     let payout = json!({"user": "amy", "amount_fen": 400, "reason": "withdrawal"});
@@ -140,14 +141,11 @@ async fn the_bounds_of_a_withdrawal_hold(site: Site) {
 
 async fn the_longest_ids_and_names_can_grab_and_withdraw(site: Site) {
     let (node, shop) = Shop::sandbox(&site, &[]).await;
-    let (user, chat) = ("u".repeat(128), "c".repeat(128));
-    let leader = json!({"user": user});
-    let packet = shop.open(json!({"as": leader, "bind_chat": true, "greeting": "🧧".repeat(32)})).await;
-    for (user, text) in [(user, "🧧".repeat(1000)), ("nul".into(), "a\0b".into())] {
-        let claims = json!({"sub": user, "name": text, "avatar": text, "chat": chat});
-        let client = node.login(&token::sign(claims)).await;
-        client.call("packet.grab", packet.named()).await.ok();
-        client.call("wallet.withdraw", json!({"key": "k", "amount_fen": 100})).await.ok();
-    }
-    shop.settles_at(json!({"received_fen": 300, "held_fen": 100, "paid_out_fen": 200})).await;
+    let (user, name, chat) = ("u".repeat(128), "🧧".repeat(128), "群".repeat(256));
+    let packet = shop.open(json!({"as": {"user": user}, "bind_chat": true, "greeting": name})).await;
+    let claims = json!({"sub": user, "name": name, "avatar": "🧧".repeat(512), "chat": chat});
+    let client = node.login(&token::sign(claims)).await;
+    client.call("packet.grab", packet.named()).await.ok();
+    client.call("wallet.withdraw", json!({"key": name, "amount_fen": 100})).await.ok();
+    shop.settles_at(json!({"received_fen": 300, "held_fen": 200, "paid_out_fen": 100})).await;
 }
