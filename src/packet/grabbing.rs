@@ -86,8 +86,12 @@ impl Packets {
 
     async fn grab_all(&self, id: PacketId, grabbers: Vec<Caller>) -> Result<Vec<Result<Grabbed>>> {
         let mut mirror = self.mirror(&id, Freshness::Any).await?;
+        if !mirror.is_open() && !mirror.is_final() {
+            mirror = self.mirror(&id, Freshness::Current).await?;
+        }
         let mut amounts = None;
-        if !mirror.is_final() {
+        // A script that missed a packet which then opened would take Redis to have lost it.
+        if mirror.is_open() {
             let request: Vec<_> =
                 grabbers.iter().map(|by| (&by.user, by.name(), by.avatar(), by.chat())).collect();
             amounts = self.engine.call::<Vec<i64>>(&GRAB, &entity(self.engine, &id), &request).await?;
@@ -114,7 +118,7 @@ fn look_up(contents: &Contents, grabber: &Caller) -> Result<Grabbed> {
         return Err(wrong_chat());
     }
     Err(match record.state.status {
-        // If it is open now, it was not when the script ran.
+        // If it is open now, it was not a moment ago.
         Status::Unpaid | Status::Open => Code::NotOpen.because("the packet has not been paid for yet"),
         Status::Emptied => Code::SoldOut.because("every share has been grabbed"),
         Status::Expired | Status::Closed => Code::Expired.because("the packet has expired"),

@@ -132,6 +132,10 @@ impl PacketMirror {
     pub fn new(id: String) -> Self {
         Self { audience: Audience::new(&format!("packet:{id}"), Contents::default()), id }
     }
+
+    pub fn is_open(&self) -> bool {
+        self.audience.view().record.as_ref().is_some_and(|record| record.state.status == Status::Open)
+    }
 }
 
 #[async_trait]
