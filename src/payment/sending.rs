@@ -59,15 +59,20 @@ impl Payments {
             }
             _ => {}
         }
+        // Only the reply to a withdrawal can say that its user must confirm, so a lost one is asked for again.
+        let awaits_reply = transfer.kind == TransferKind::Withdrawal && transfer.params.is_none();
         match cashier.query_transfer(&transfer).await? {
-            Sent::Pending => {}
+            Sent::Pending if !awaits_reply => {}
             Sent::Unknown if transfer.kind == TransferKind::Refund => {
                 cashier.refund(&transfer, self.get(&transfer.reference).await?.amount_fen).await?;
             }
-            Sent::Unknown => {
+            Sent::Pending | Sent::Unknown => {
                 if let params @ Some(_) = cashier.pay_out(&transfer).await? {
                     let status = TransferStatus::NeedsConfirmation;
                     self.submit(Ending { number, status, transaction: String::new(), params }).await?;
+                } else if awaits_reply {
+                    let sql = "UPDATE transfers SET params = 'null' WHERE id = ? AND params = ''";
+                    self.ledger.write().await?.execute(sql, params![id]).await?;
                 }
             }
             ended => {

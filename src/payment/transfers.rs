@@ -45,6 +45,7 @@ pub struct Transfer {
     pub created_at_ms: i64,
     pub status: TransferStatus,
     pub(super) attempt: i64,
+    /// None until the cashier has replied to a withdrawal; null if there is nothing to confirm.
     pub params: Option<Value>,
 }
 

@@ -40,6 +40,7 @@ pub struct Withdrawal {
 
 impl From<Transfer> for Withdrawal {
     fn from(Transfer { id, status, amount_fen, created_at_ms, params, .. }: Transfer) -> Self {
+        let params = params.filter(|params| !params.is_null());
         Self { withdrawal: id, status, amount_fen, created_at_ms, params }
     }
 }
