@@ -32,6 +32,15 @@ pub struct Ending {
     params: Option<Value>,
 }
 
+impl Ending {
+    /// `attempt` is None for one that failed and was followed by another.
+    fn contradicts(&self, attempt: Option<&Transfer>) -> bool {
+        use TransferStatus::{Failed, Succeeded};
+        let before = attempt.map_or(Failed, |transfer| transfer.status);
+        matches!((before, self.status), (Failed, Succeeded) | (Succeeded, Failed))
+    }
+}
+
 impl Payments {
     /// Saves a new withdrawal the wait for its job.
     pub async fn send_now(&'static self, id: &str) {
@@ -130,6 +139,14 @@ impl Payments {
 
         let (mut changes, mut failed, mut events) = (HashMap::new(), Vec::new(), Vec::new());
         for (ending, id) in endings.iter().zip(ids) {
+            if ending.contradicts(transfers.get(&ending.number)) {
+                let (number, status) = (&ending.number, word(&ending.status));
+                tracing::error!(
+                    number,
+                    status,
+                    "the cashier reversed a transfer's end; the books keep the first"
+                );
+            }
             let Some(transfer) = transfers.get_mut(&ending.number) else { continue };
             if !transfer.is_under_way() || transfer.status == ending.status {
                 continue;

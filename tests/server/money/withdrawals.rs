@@ -21,7 +21,7 @@ on_sqlite!(
 
 async fn a_withdrawal_that_fails_restores_the_balance_once(site: Site) {
     let (cashier, cap) = (Cashier::start().await, ["--withdraw-daily-fen", "500"]);
-    let ((node, a), (_b, b)) =
+    let ((mut node, a), (_b, b)) =
         tokio::join!(Shop::real(&site, &cashier, &cap), Shop::real(&site, &cashier, &cap));
     let packet = a.fund("amy", 500).await;
     let me = node.watch("amy", "me").await;
@@ -43,7 +43,10 @@ async fn a_withdrawal_that_fails_restores_the_balance_once(site: Site) {
     b.withdraw("amy", "second", 500).await.ok();
     let number = cashier.accepts("payout").await;
     b.end(&number, "succeeded").await;
-    a.call_back(&json!({"type": "payout", "number": number, "status": "pending"})).await;
+    for status in ["pending", "failed"] {
+        assert_eq!(a.call_back(&json!({"type": "payout", "number": number, "status": status})).await, 200);
+    }
+    assert!(node.process.prints("the cashier reversed").await.contains(&number));
     a.settles_at(json!({"received_fen": 500, "paid_out_fen": 500})).await;
 }
 
