@@ -84,11 +84,13 @@ impl Wallets {
             .transpose()
             .context("--wallet cashier")?;
         if merchants.is_some() {
-            let sql = "SELECT id FROM accounts WHERE id LIKE 'user:%' AND balance > 0 LIMIT 1";
+            let sql = "SELECT id FROM accounts WHERE id LIKE 'user:%' AND balance > 0 \
+                       UNION ALL SELECT id FROM transfers \
+                       WHERE kind = 'withdrawal' AND status NOT IN ('succeeded', 'failed') LIMIT 1";
             let holder: Option<(String,)> = ledger.read().await?.optional(sql, params![]).await?;
             ensure!(
                 holder.is_none(),
-                "--wallet cashier would strand the money that built-in wallets still hold"
+                "--wallet cashier would strand the money that built-in wallets hold or are paying out"
             );
         }
         Ok(Self { ledger, payments, ids, settings, merchants })
