@@ -81,6 +81,12 @@ pub const ALL: &[Check] = &[
               JOIN accounts c ON c.id = CONCAT('payment:', k.payment) WHERE k.status NOT IN ('unpaid', 'open')",
     },
     Check {
+        fault: "packet {} was paid {a} fen, but has not opened, and no job is opening it",
+        sql: "SELECT k.id AS subject, p.amount_fen AS a, 0 AS b FROM packets k JOIN payments p ON p.id = k.payment \
+              WHERE k.status = 'unpaid' AND p.status = 'paid' \
+              AND NOT EXISTS (SELECT 1 FROM jobs WHERE lane IN ('payment_paid', 'payment_closed') AND jobs.id = p.id)",
+    },
+    Check {
         fault: "the transfer {} of {a} fen is unfinished, but no job is sending it",
         sql: "SELECT id AS subject, amount_fen AS a, 0 AS b FROM transfers x \
               WHERE status <> 'succeeded' AND NOT (kind = 'withdrawal' AND status = 'failed') \

@@ -71,6 +71,12 @@ async fn each_kind_of_damaged_row_is_named(site: Site) {
         site.database.execute(&format!("INSERT INTO {table} SELECT * FROM kept; DROP TABLE kept")).await;
         shop.settles_at(totals.clone()).await;
     }
+
+    let stranded = shop.open(json!({})).await;
+    let strand =
+        format!("DELETE FROM jobs; UPDATE packets SET status = 'unpaid' WHERE id = '{}'", stranded.id);
+    site.database.execute(&strand).await;
+    names(&shop, &stranded.id, &strand).await;
 }
 
 async fn busy_books_balance_at_every_look(site: Site) {
