@@ -9,7 +9,7 @@ use super::shop::{SANDBOX, Shop};
 use crate::support::node::rallycast;
 use crate::support::process::run;
 use crate::support::queue::{pipelined, users};
-use crate::support::{Node, Site, on_every_database, on_sqlite};
+use crate::support::{Node, Site, assert_has, on_every_database, on_sqlite};
 
 on_every_database!(each_kind_of_damaged_row_is_named, busy_books_balance_at_every_look);
 on_sqlite!(damage_in_redis_is_named, the_command_checks_a_running_server_and_a_stopped_one);
@@ -127,7 +127,8 @@ async fn the_command_checks_a_running_server_and_a_stopped_one(site: Site) {
     };
     let packet = shop.open(json!({"total_fen": 12_345})).await;
     shop.grab("amy", &packet).await.ok();
-    assert!(run(&mut audit()).await.success().contains("12345"));
+    let report = serde_json::from_str(&run(&mut audit()).await.success()).unwrap();
+    assert_has(&report, &json!({"compared_with_redis": 1, "totals": {"received_fen": 12_345}}));
     shop.grab("bob", &packet).await.ok();
 
     node.process.end_with("TERM").await;

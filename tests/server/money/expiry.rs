@@ -67,7 +67,7 @@ async fn a_packet_that_expires_while_all_is_down_is_refunded_once_under_one_numb
     let expected = json!({"payment": packet.payment, "user": LEADER, "amount_fen": 200, "total_fen": 300});
     assert_has(&first_try, &expected);
     shop.payment_becomes(&packet, json!({"refunding_fen": 200, "refunded_fen": 0})).await;
-    node.process.end_with("TERM").await;
+    node.kill().await;
     let tries = cashier.calls("refund.create").len();
     cashier.mend("refund.create");
 

@@ -1,5 +1,7 @@
 //! Every fen under crashes, a Redis that loses writes, and a cashier that cannot be relied on.
 
+use std::cell::Cell;
+
 use futures_util::future::join_all;
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -24,10 +26,11 @@ async fn a_rush_outlives_a_killed_node_and_a_redis_rolled_back(site: Site) {
     let shops = [a.patient(), b.patient()];
     let packet = shops[0].open(json!({"total_fen": TOTAL_FEN, "count": 1000, "split": "lucky"})).await;
     let users = users("user", 5000);
-    let answered = watch::Sender::new(0);
+    let (answered, some_were_cut_off) = (watch::Sender::new(0), Cell::new(false));
     let wave = async |from: usize, to: usize| {
         pipelined(from..to, async |n| {
             let grab = shops[n % 2].grab(&users[n], &packet).await;
+            some_were_cut_off.update(|so_far| so_far || grab.repeated);
             answered.send_modify(|count| *count += 1);
             if grab.code() == Some("sold_out") { 0 } else { amount_fen(&grab) }
         })
@@ -44,12 +47,15 @@ async fn a_rush_outlives_a_killed_node_and_a_redis_rolled_back(site: Site) {
         node.restart().await;
     };
     won_fen.extend(tokio::join!(wave(200, 550), kill).0);
+    assert!(some_were_cut_off.get());
+    let epoch_before = site.database.integer("SELECT MAX(epoch) FROM cursors").await;
     let roll_back = async {
         after(570).await;
         site.redis.restore_snapshot().await;
     };
     won_fen.extend(tokio::join!(wave(550, 900), roll_back).0);
     won_fen.extend(wave(900, 5000).await);
+    assert!(site.database.integer("SELECT MAX(epoch) FROM cursors").await > epoch_before);
 
     assert_eq!(won_fen.iter().filter(|&&fen| fen > 0).count(), 1000);
     assert_eq!(won_fen.iter().sum::<i64>(), TOTAL_FEN);
