@@ -11,7 +11,10 @@ use anyhow::Result;
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 
-use crate::{engine::Engine, ledger::Session};
+use crate::{
+    engine::Engine,
+    ledger::{Session, params},
+};
 use worker::Worker;
 
 const PARKED_AT_MS: i64 = i64::MAX;
@@ -83,4 +86,14 @@ pub async fn hasten(transaction: &mut Session, lane: &str, ids: &[&str]) -> Resu
     }
     let sql = "UPDATE jobs SET due_at_ms = 0, failures = 0 WHERE lane = ? AND id IN (?..)";
     transaction.execute_among(sql, lane, ids.iter().copied()).await
+}
+
+/// Stops a job until an admin retries it, whatever a run that is under way comes to.
+pub async fn park(transaction: &mut Session, lane: &str, id: &str, cause: &str) -> Result<()> {
+    worker::reschedule(transaction, lane, id, PARKED_AT_MS, 1, cause).await
+}
+
+pub async fn is_parked(session: &mut Session, lane: &str, id: &str) -> Result<bool> {
+    let sql = "SELECT id FROM jobs WHERE lane = ? AND id = ? AND due_at_ms = ?";
+    Ok(session.optional::<(String,)>(sql, params![lane, id, PARKED_AT_MS]).await?.is_some())
 }

@@ -12,7 +12,7 @@ use tokio::{
 use super::{PARKED_AT_MS, Patience, Step};
 use crate::{
     clock,
-    ledger::{Ledger, params},
+    ledger::{Ledger, Session, params},
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -70,7 +70,7 @@ impl Worker {
             // Another node is claiming them.
             return Ok(POLL_INTERVAL / 10);
         }
-        transaction.execute_among(RENEW, (in_ms(LEASE), &*self.lane), jobs.iter().map(|job| &*job.0)).await?;
+        lease(&mut transaction, &self.lane, jobs.iter().map(|job| &*job.0)).await?;
         transaction.commit().await?;
         let permits = room.clone().acquire_many_owned(jobs.len() as u32).await?;
         tokio::spawn(self.clone().run_all(jobs, permits));
@@ -103,8 +103,7 @@ impl Worker {
     }
 
     async fn renew(&self, ids: &HashSet<String>) -> Result<u64> {
-        let mut session = self.ledger.write().await?;
-        session.execute_among(RENEW, (in_ms(LEASE), &*self.lane), ids.iter().map(String::as_str)).await
+        lease(&mut self.ledger.write().await?, &self.lane, ids.iter().map(String::as_str)).await
     }
 
     async fn record(&self, finished: &[Finished]) -> Result<()> {
@@ -119,20 +118,7 @@ impl Worker {
                 Ok(Step::Park(cause)) => (PARKED_AT_MS, failures + 1, cause.clone()),
                 Err(fault) => (self.retry_at_ms(failures + 1), failures + 1, format!("{fault:#}")),
             };
-            let cause: String =
-                cause.chars().filter(|character| !character.is_control()).take(MAX_CAUSE_CHARS).collect();
-            if due_at_ms == PARKED_AT_MS {
-                tracing::error!(
-                    lane = self.lane,
-                    id,
-                    cause,
-                    "parked a job: mend the cause, then call job.retry"
-                );
-            } else if failures == 1 {
-                tracing::warn!(lane = self.lane, id, cause, "a job failed, and will be tried again");
-            }
-            let sql = "UPDATE jobs SET due_at_ms = ?, failures = ?, cause = ? WHERE lane = ? AND id = ?";
-            transaction.execute(sql, params![due_at_ms, failures, cause, &self.lane, id]).await?;
+            reschedule(&mut transaction, &self.lane, id, due_at_ms, failures, &cause).await?;
             transaction.announce(&self.lane);
         }
         transaction
@@ -150,4 +136,30 @@ impl Worker {
     }
 }
 
-const RENEW: &str = "UPDATE jobs SET due_at_ms = ? WHERE lane = ? AND id IN (?..)";
+/// Leaves a parked job alone: it may have been parked while it ran.
+pub async fn reschedule(
+    transaction: &mut Session,
+    lane: &str,
+    id: &str,
+    due_at_ms: i64,
+    failures: i64,
+    cause: &str,
+) -> Result<()> {
+    let cause: String =
+        cause.chars().filter(|character| !character.is_control()).take(MAX_CAUSE_CHARS).collect();
+    if due_at_ms == PARKED_AT_MS {
+        tracing::error!(lane, id, cause, "parked a job: mend the cause, then call job.retry");
+    } else if failures == 1 {
+        tracing::warn!(lane, id, cause, "a job failed, and will be tried again");
+    }
+    let sql =
+        "UPDATE jobs SET due_at_ms = ?, failures = ?, cause = ? WHERE lane = ? AND id = ? AND due_at_ms < ?";
+    transaction.execute(sql, params![due_at_ms, failures, cause, lane, id, PARKED_AT_MS]).await.map(drop)
+}
+
+async fn lease(session: &mut Session, lane: &str, ids: impl ExactSizeIterator<Item = &str>) -> Result<u64> {
+    let sql = format!(
+        "UPDATE jobs SET due_at_ms = ? WHERE lane = ? AND due_at_ms < {PARKED_AT_MS} AND id IN (?..)"
+    );
+    session.execute_among(&sql, (in_ms(LEASE), lane), ids).await
+}

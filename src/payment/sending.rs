@@ -29,6 +29,8 @@ pub struct Ending {
     number: String,
     status: TransferStatus,
     transaction: String,
+    /// Of a failure.
+    cause: Option<String>,
     params: Option<Value>,
 }
 
@@ -58,13 +60,14 @@ impl Payments {
             (TransferStatus::Succeeded, _) | (TransferStatus::Failed, TransferKind::Withdrawal) => {
                 return Ok(Step::Done);
             }
-            // The money is still owed. An admin's retry is a new attempt.
+            // The money is still owed. The failure parked the job, and an admin's retry is a new attempt.
             (TransferStatus::Failed, _) => {
-                let sql = "UPDATE transfers SET status = 'pending', attempt = attempt + 1 WHERE id = ? AND attempt = ?";
-                self.ledger.write().await?.execute(sql, params![id, transfer.attempt]).await?;
-                return Ok(Step::Park(format!(
-                    "the cashier failed {number}; a retry sends it under a new number"
-                )));
+                let mut session = self.ledger.write().await?;
+                if !jobs::is_parked(&mut session, LANE, id).await? {
+                    let sql = "UPDATE transfers SET status = 'pending', attempt = attempt + 1 WHERE id = ? AND attempt = ?";
+                    session.execute(sql, params![id, transfer.attempt]).await?;
+                }
+                return Ok(Step::Again(Duration::ZERO));
             }
             _ => {}
         }
@@ -78,7 +81,8 @@ impl Payments {
             Sent::Pending | Sent::Unknown => {
                 if let params @ Some(_) = cashier.pay_out(&transfer).await? {
                     let status = TransferStatus::NeedsConfirmation;
-                    self.submit(Ending { number, status, transaction: String::new(), params }).await?;
+                    self.submit(Ending { number, status, transaction: String::new(), cause: None, params })
+                        .await?;
                 } else if awaits_reply {
                     let sql = "UPDATE transfers SET params = 'null' WHERE id = ? AND params = ''";
                     self.ledger.write().await?.execute(sql, params![id]).await?;
@@ -104,11 +108,11 @@ impl Payments {
     }
 
     async fn end(&'static self, number: String, state: Sent) -> Result<()> {
-        let (status, transaction) = match state {
-            Sent::Succeeded { transaction } => (TransferStatus::Succeeded, transaction),
+        let (status, transaction, cause) = match state {
+            Sent::Succeeded { transaction } => (TransferStatus::Succeeded, transaction, None),
             Sent::Failed { cause } => {
                 tracing::warn!(number, cause, "the cashier failed a transfer");
-                (TransferStatus::Failed, None)
+                (TransferStatus::Failed, None, cause)
             }
             Sent::Pending | Sent::Unknown => return Ok(()),
         };
@@ -116,6 +120,7 @@ impl Payments {
             number,
             status,
             transaction: transaction.as_deref().unwrap_or("").into(),
+            cause,
             params: None,
         })
         .await
@@ -137,7 +142,7 @@ impl Payments {
         let mut transfers: HashMap<_, _> =
             found.into_iter().map(|transfer| (transfer.number(), transfer)).collect();
 
-        let (mut changes, mut failed, mut events) = (HashMap::new(), Vec::new(), Vec::new());
+        let (mut changes, mut events) = (HashMap::new(), Vec::new());
         for (ending, id) in endings.iter().zip(ids) {
             if ending.contradicts(transfers.get(&ending.number)) {
                 let (number, status) = (&ending.number, word(&ending.status));
@@ -153,7 +158,20 @@ impl Payments {
             }
             transfer.status = ending.status;
             changes.insert(id, (ending, ending.params.as_ref().map(Value::to_string).unwrap_or_default()));
-            failed.extend((ending.status == TransferStatus::Failed).then_some(id));
+            match (ending.status, transfer.kind) {
+                // Its job may be parked, and has only to end.
+                (TransferStatus::Failed, TransferKind::Withdrawal) => {
+                    jobs::hasten(&mut transaction, LANE, &[id]).await?;
+                }
+                (TransferStatus::Failed, _) => {
+                    let (number, cause) =
+                        (&ending.number, ending.cause.as_deref().unwrap_or("no cause given"));
+                    let cause =
+                        format!("the cashier failed {number} ({cause}); a retry sends it under a new number");
+                    jobs::park(&mut transaction, LANE, id, &cause).await?;
+                }
+                _ => {}
+            }
             events.extend(
                 settle(transfer, &mut books, now_ms)
                     .map(|body| Event::new(&transfer.user, &body))
@@ -167,7 +185,6 @@ impl Payments {
         transaction
             .update_many("transfers", &["id"], &["status", "transaction_id", "params", "ended_at_ms"], rows)
             .await?;
-        jobs::hasten(&mut transaction, LANE, &failed).await?;
         books.close(&mut transaction).await?;
         events::record(&mut transaction, &events).await?;
         transaction.commit().await

@@ -4,14 +4,15 @@ use serde_json::json;
 
 use super::shop::{Shop, text};
 use crate::support::cashier::{Cashier, Fault};
+use crate::support::clock::pass;
 use crate::support::queue::{pipelined, users};
-use crate::support::{Site, on_every_database, on_sqlite};
+use crate::support::{Site, on_every_database};
 
 on_every_database!(
+    a_failed_refund_is_parked_and_retried_under_a_new_number,
     each_job_runs_on_one_node,
     a_job_that_keeps_failing_is_parked_and_retried_under_its_number
 );
-on_sqlite!(a_failed_refund_is_parked_and_retried_under_a_new_number);
 
 async fn each_job_runs_on_one_node(site: Site) {
     const GRABS: usize = 150;
@@ -60,11 +61,15 @@ async fn a_failed_refund_is_parked_and_retried_under_a_new_number(site: Site) {
     let (_node, shop) = Shop::real(&site, &cashier, &["--payment-timeout-s", "1"]).await;
     let packet = shop.unpaid(json!({})).await;
     shop.shows(&packet, json!({"status": "expired"})).await;
+    // The failure overtakes the reply, so the job is parked while it still runs.
+    cashier.fail_next("refund.create", [Fault::Delay(300)]);
     shop.pay(&packet).await;
     let first = cashier.accepts("refund").await;
     shop.end(&first, "failed").await;
     let job = shop.parked_job().await;
-    assert!(text(&job["cause"]).contains(&first), "{job}");
+    pass(1500).await;
+    assert_eq!(cashier.calls("refund.create").len(), 1);
+    assert!(text(&job["cause"]).contains("frozen"), "{job}");
     shop.settles_at(json!({"received_fen": 300, "refunding_fen": 300})).await;
 
     shop.retry(&job).await.ok();
