@@ -12,6 +12,7 @@ pub mod node;
 pub mod postgres;
 pub mod process;
 pub mod queue;
+mod records;
 pub mod redis;
 pub mod relay;
 pub mod reply;
@@ -22,6 +23,7 @@ pub mod token;
 pub mod wait;
 pub mod watch;
 
+pub use backend::Backend;
 pub use client::Client;
 pub(crate) use database::{on_every_database, on_sqlite};
 pub use node::Node;
