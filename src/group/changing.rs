@@ -35,8 +35,8 @@ pub enum Change {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Named {
-    pub group: GroupId,
+struct Named {
+    group: GroupId,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Groups,
-    changing::Named,
+    GroupId, Groups,
     rows::{Group, Seat, SeatStatus, Status, some_text},
     shown::Summary,
 };
@@ -32,6 +31,15 @@ struct ListOpen {
 struct List {
     campaign: Id,
     status: Option<Status>,
+    after: Option<i64>,
+    #[serde(default)]
+    limit: Limit,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListMembers {
+    group: GroupId,
     after: Option<i64>,
     #[serde(default)]
     limit: Limit,
@@ -88,14 +96,21 @@ impl Groups {
         table.operation("group.open_list", Access::Anyone, move |caller, list| self.list_open(caller, list));
         table.operation("group.mine", Access::Shopper, move |caller, paging| self.list_mine(caller, paging));
         table.operation("group.list", Access::Staff, move |caller, list| self.list(caller, list));
-        table.operation("group.members", Access::Staff, move |caller: Caller, Named { group }| async move {
-            let campaign = self.campaigns.reach(&caller, &self.campaign_of(&group).await?.id).await?;
-            let group = self.read(&group).await?;
-            Ok(Page {
-                items: group.seats.iter().map(|seat| details(seat, &campaign.id, group.status)).collect(),
-                next: None::<i64>,
-            })
-        });
+        table.operation("group.members", Access::Staff, move |caller, list| self.list_members(caller, list));
+    }
+
+    async fn list_members(
+        &'static self,
+        caller: Caller,
+        ListMembers { group, after, limit }: ListMembers,
+    ) -> Result<Page<SeatDetails, i64>> {
+        let campaign = self.campaigns.reach(&caller, &self.campaign_of(&group).await?.id).await?;
+        let group = self.read(&group).await?;
+        let later = group.seats.iter().filter(|seat| seat.number > after.unwrap_or(0)).take(limit.to_fetch());
+        Ok(Page::of(
+            later.map(|seat| (seat.number, details(seat, &campaign.id, group.status))).collect(),
+            limit,
+        ))
     }
 
     async fn list_open(
