@@ -72,6 +72,22 @@ pub async fn refunded_among(session: &mut Session, orders: &[&str]) -> anyhow::R
     Ok(session.all_among(sql, (), orders.iter().copied()).await?.into_iter().map(|(id,)| id).collect())
 }
 
+/// Returns how many places have left, and what became of each reward. Safe to repeat.
+pub async fn take_back_earnings(
+    ledger: &Ledger,
+    qualifying: &'static dyn Qualifying,
+    order: &str,
+) -> Result<(usize, Vec<TakenBack>)> {
+    let (withdrawn, rewards) = qualifying.withdraw(order).await?;
+    let (mut transaction, mut outcomes) = (ledger.begin().await?, Vec::new());
+    events::lock(&mut transaction).await?;
+    for reward in rewards {
+        outcomes.push(reward::take_back(&mut transaction, &reward).await?);
+    }
+    transaction.commit().await?;
+    Ok((withdrawn, outcomes))
+}
+
 impl Orders {
     pub fn register(&'static self, table: &mut Table) {
         table.operation("order.report", Access::Admin, move |_, report| self.report(report));
@@ -114,13 +130,7 @@ impl Orders {
         let reversed = reward::reverse_order(&mut transaction, &order).await?;
         transaction.commit().await?;
 
-        let (withdrawn, rewards) = self.qualifying.withdraw(&order).await?;
-        let (mut transaction, mut outcomes) = (self.ledger.begin().await?, Vec::new());
-        events::lock(&mut transaction).await?;
-        for reward in rewards {
-            outcomes.push(reward::take_back(&mut transaction, &reward).await?);
-        }
-        transaction.commit().await?;
+        let (withdrawn, outcomes) = take_back_earnings(self.ledger, self.qualifying, &order).await?;
         let count = |wanted| outcomes.iter().filter(|outcome| **outcome == wanted).count();
         Ok(Refunded {
             reversed,

@@ -87,7 +87,7 @@ impl Queues {
             orders.iter().flatten().filter(|order| order.fault.is_none()).map(|order| order.id),
         );
         for order in self.refunded(used).await? {
-            self.withdraw(&order).await?;
+            order::take_back_earnings(self.engine.ledger, self, &order).await?;
         }
         Ok(())
     }
