@@ -153,7 +153,8 @@ CREATE TABLE IF NOT EXISTS ticket_orders (
     amount_fen BIGINT NOT NULL,
     store VARCHAR(64) NOT NULL,
     PRIMARY KEY (campaign, order_id),
-    UNIQUE (order_id, campaign)
+    UNIQUE (order_id, campaign),
+    UNIQUE (campaign, ticket, order_id)
 ) /* table options */;
 
 CREATE TABLE IF NOT EXISTS request_keys (

@@ -43,6 +43,8 @@ impl Queues {
 
         let sql = "SELECT number, user_id, CASE WHEN status IN ('waiting', 'missed') AND NOT EXISTS (SELECT 1 FROM tickets later \
                    WHERE later.user_id = t.user_id AND later.campaign = t.campaign AND later.attempt > t.attempt) \
+                   AND NOT EXISTS (SELECT 1 FROM ticket_orders used JOIN orders o ON o.id = used.order_id \
+                   WHERE used.campaign = t.campaign AND used.ticket = t.number AND o.refunded_at_ms > 0) \
                    THEN 'missed' ELSE '' END FROM tickets t WHERE campaign = ? AND number > ? ORDER BY number LIMIT ?";
         let tickets: Vec<(i64, String, String)> =
             transaction.all(sql, params![number, passed, CHUNK as i64]).await?;

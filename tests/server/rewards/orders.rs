@@ -5,9 +5,10 @@ use crate::support::{Reply, Site, merged, on_every_database, on_sqlite, token};
 
 on_every_database!(
     refunding_an_order_takes_back_what_it_earned,
-    refunding_an_order_gives_back_what_was_spent_on_it
+    refunding_an_order_gives_back_what_was_spent_on_it,
+    a_refunded_order_earns_no_consolation
 );
-on_sqlite!(a_refund_that_races_the_win_leaves_no_usable_reward, a_refunded_order_earns_no_consolation);
+on_sqlite!(a_refund_that_races_the_win_leaves_no_usable_reward);
 
 fn with_minimum_spend() -> Value {
     json!({"reward": free_order(), "queue": {"min_spend_fen": 1000}})
