@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::{Error, Fen, InstantMs, Result, StoreId, Text, Within};
+use crate::{
+    clock,
+    protocol::{Error, Fen, InstantMs, Result, StoreId, Text, Within},
+};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -65,6 +68,8 @@ impl Offer {
             format!("this kind has no field `{name}`")
         } else if self.valid_s.is_some() && self.expires_at_ms.is_some() {
             "give either `valid_s` or `expires_at_ms`".into()
+        } else if self.expires_at_ms.is_some_and(|instant| instant.0 <= clock::now_ms()) {
+            "`expires_at_ms` is in the past".into()
         } else if self.stores.as_ref().is_some_and(Vec::is_empty)
             || self.goods.as_ref().is_some_and(Vec::is_empty)
         {

@@ -105,6 +105,7 @@ async fn bad_offers_are_refused_by_name(site: Site) {
     let admin = node.admin().await;
     for (offer, cause) in [
         (json!({"kind": "pickup"}), "pickup"),
+        (json!({"kind": "free_order", "up_to_fen": 1, "expires_at_ms": 1_900_000_000}), "past"),
         (json!({"kind": "amount_off"}), "amount_fen"),
         (json!({"kind": "percent_off", "percent": 100}), "99"),
         (json!({"kind": "points", "points": 5, "valid_s": 60}), "valid_s"),
