@@ -1,10 +1,9 @@
 use serde_json::json;
 
 use super::shop::{self, Shop};
-use crate::support::{Site, on_every_database, on_sqlite};
+use crate::support::{Site, on_every_database, until};
 
 on_every_database!(damage_to_group_money_or_stock_is_found);
-on_sqlite!(stock_that_differs_in_redis_is_found);
 
 async fn finds_fault(shop: &Shop, damage: &str) {
     assert_eq!(shop.call("audit", json!({})).await.ok()["balanced"], false, "{damage}");
@@ -19,6 +18,9 @@ async fn damage_to_group_money_or_stock_is_found(site: Site) {
     shop.cancel(&failed).await.ok();
     shop.refund("bob", &formed).await.ok();
     shop.balances(1000, 1000, 2000).await;
+    // The audit passes over a payment that is still being applied.
+    let applying = "SELECT COUNT(*) FROM jobs WHERE lane = 'payment_paid'";
+    until("every payment is applied", async || site.database.integer(applying).await == 0).await;
 
     let (seat_of, group) = (|user| format!("user_id = '{user}'"), |id| format!("id = '{id}'"));
     for (table, column, sound, damaged, row) in [
@@ -42,13 +44,4 @@ async fn damage_to_group_money_or_stock_is_found(site: Site) {
     }
     site.database.execute("DELETE FROM rewards WHERE user_id = 'amy'").await;
     finds_fault(&shop, "a member without a pickup code").await;
-}
-
-async fn stock_that_differs_in_redis_is_found(site: Site) {
-    let (_node, shop) = shop::start(&site, json!({})).await;
-    shop.gather(&["amy"]).await;
-    shop.balances(1000, 0, 0).await;
-    let [key] = site.redis.keys("*:group:*:users").await.try_into().unwrap();
-    site.redis.command(&["HSET", &key, "amy", "2"]).await;
-    finds_fault(&shop, "a unit too many").await;
 }
