@@ -12,7 +12,8 @@ pub fn parse(cell: &str) -> Result<UserId, &'static str> {
         Err("a formula error, a date or another value that is not text")
     } else if text.starts_with("合计") || text.starts_with("总计") {
         Err("a total, not a user")
-    } else if text.contains(|character: char| character.is_whitespace() || "，；、".contains(character)) {
+    } else if text.contains(|character: char| character.is_whitespace() || ",;，；、".contains(character))
+    {
         Err("more than one word; put one id in each row")
     } else {
         text.parse().map_err(|_| "an id is 1 to 128 bytes long, with no control characters")

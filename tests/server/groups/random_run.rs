@@ -176,11 +176,16 @@ impl Run {
         reply
     }
 
-    /// The reply in the model's terms. A seat is known by its payment.
+    /// The reply in the model's terms. A held seat is known by its payment.
     fn outcome<'a>(&self, step: Step, reply: &'a Reply) -> Result<Option<usize>, &'a str> {
         let is_same = |seat: &Value| seat["payment"]["id"] == reply.ok()["payment"]["id"];
         match (reply.code(), step) {
             (Some(code), _) => Err(code),
+            (None, Step::Join { user, group, .. }) if reply.ok()["status"] == "paid" => Ok(self
+                .model
+                .seats
+                .iter()
+                .rposition(|seat| (seat.user, seat.group) == (user, group) && seat.has_paid)),
             (None, Step::Open { .. } | Step::Join { .. }) => {
                 Ok(Some(self.seats.iter().position(is_same).unwrap_or(self.seats.len())))
             }
