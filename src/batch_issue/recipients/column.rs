@@ -3,11 +3,10 @@
 use super::{Problem, no_users, row::Row, user_id};
 use crate::protocol::{Error, Result, UserId};
 
-/// Normalised. A header of the second rank counts only where there is none of the first.
-const KNOWN_HEADERS: [&str; 2] = [
-    "userid uid openid unionid memberid customerid 用户id 用户编号 用户标识 会员id 会员编号 会员号 客户id 客户编号",
-    "id user users account phone phonenumber mobile email 用户 账号 帐号 会员卡号 手机 手机号 手机号码 电话 邮箱",
-];
+/// Normalised.
+const ID_HEADERS: &str = "userid uid openid unionid memberid customerid 用户id 用户编号 用户标识 会员id 会员编号 会员号 客户id 客户编号";
+/// These count only where there is none of the above.
+const WEAKER_HEADERS: &str = "id user users account phone phonenumber mobile email 用户 账号 帐号 会员卡号 手机 手机号 手机号码 电话 邮箱";
 
 pub struct Column {
     pub header: Option<String>,
@@ -84,9 +83,12 @@ struct Header {
 }
 
 fn known_header(head: &[Row]) -> Option<Header> {
-    KNOWN_HEADERS
-        .iter()
-        .find_map(|names| find_header(head, |name| names.split(' ').any(|known| known == name)))
+    let among = |names: &str| find_header(head, |name| names.split(' ').any(|known| known == name));
+    // In `u1,mobile` the word is data.
+    let is_data =
+        |cell: &str| user_id::is_plain(cell) && cell.contains(|character: char| character.is_ascii_digit());
+    let has_no_data = |header: &Header| !head[header.position].cells.iter().any(|cell| is_data(&cell.1));
+    among(ID_HEADERS).or_else(|| among(WEAKER_HEADERS).filter(has_no_data))
 }
 
 fn find_header(head: &[Row], is_wanted: impl Fn(&str) -> bool) -> Option<Header> {

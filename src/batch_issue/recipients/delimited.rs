@@ -33,9 +33,15 @@ pub fn inline_rows(text: &str) -> impl Iterator<Item = Row> {
 }
 
 pub fn rows(text: &str) -> impl Iterator<Item = Result<Row>> {
-    let text = text.trim_start_matches('\u{FEFF}');
+    let text = without_delimiter_hint(text.trim_start_matches('\u{FEFF}'));
     let delimiter = DELIMITERS.into_iter().max_by_key(|&delimiter| fit(text, delimiter));
     split(text, delimiter.unwrap_or(b','))
+}
+
+/// Excel takes a first line such as `sep=;` as a hint, and does not show it.
+fn without_delimiter_hint(text: &str) -> &str {
+    let first_line = text.strip_prefix("sep=").and_then(|rest| rest.split_once('\n'));
+    first_line.map_or(text, |(_, rest)| rest)
 }
 
 /// How many of the first rows the delimiter divides; then, for `u1;;`, how often it occurs in them.

@@ -10,8 +10,10 @@ pub fn parse(cell: &str) -> Result<UserId, &'static str> {
         Err("a number with decimals or separators; format the column as text")
     } else if is_error_value(text) {
         Err("a formula error, a date or another value that is not text")
-    } else if text.starts_with("合计") || text.starts_with("总计") {
+    } else if is_total(text) {
         Err("a total, not a user")
+    } else if !text.contains(char::is_alphanumeric) {
+        Err("no letter or digit")
     } else if text.contains(|character: char| character.is_whitespace() || ",;，；、".contains(character))
     {
         Err("more than one word; put one id in each row")
@@ -47,6 +49,11 @@ fn is_decimal(text: &str) -> bool {
 /// `#N/A`, `#REF!`, `#NAME?`, or the `####` of a narrow column.
 fn is_error_value(text: &str) -> bool {
     text == "#N/A" || (text.starts_with('#') && text.ends_with(['!', '?', '#']))
+}
+
+fn is_total(text: &str) -> bool {
+    ["合计", "总计", "小计"].iter().any(|word| text.starts_with(word))
+        || text.trim_end_matches(':').eq_ignore_ascii_case("total")
 }
 
 fn is_digits(text: &str) -> bool {

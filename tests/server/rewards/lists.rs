@@ -43,6 +43,7 @@ async fn every_layout_gives_the_same_users(site: Site) {
         "007，amy、",
         "\u{FEFF} 007\u{3000}\r\n\r\n\u{202D}amy\u{202C}\r\n",
         "007\ramy\r",
+        "sep=;\r\n007\r\namy",
         "007;;\namy;;\n;;",
         "十月获奖名单\n007\namy",
         "Winners, October\n\nUser ID\n007\namy",
@@ -83,6 +84,7 @@ async fn a_doubtful_column_is_asked_for(site: Site) {
         ("名单\n姓名,工号\n张三,u1\n李四,u2", "工号"),
         ("名单\n姓名,工号\n张三,u1\n李四,u2", "B"),
         ("Amy,u1\nBob,u2", "B"),
+        ("u1,mobile\nu2,web", "A"),
     ] {
         preview(&node, json!({"text": text})).await.refused_naming("bad_request", "`column`");
         preview(&node, json!({"text": text, "column": column})).await.has(json!({"sample": ["u1", "u2"]}));
@@ -98,7 +100,9 @@ async fn a_doubtful_column_is_asked_for(site: Site) {
 async fn mangled_ids_are_named_with_their_rows(site: Site) {
     let node = site.node().await;
     let long = "x".repeat(129);
-    let bad = ["1.38E+10", "1,38E+10", "1e+11", "1001.0", "13,800", "#N/A", "合计", "amy bob", &long];
+    let bad = [
+        "1.38E+10", "1,38E+10", "1e+11", "1001.0", "13,800", "#N/A", "合计", "Total", "```", "amy bob", &long,
+    ];
     for line_end in ["\n", "\r\n", "\r"] {
         let rows: String = bad.iter().map(|id| format!("{id};x\n")).collect();
         let text =
