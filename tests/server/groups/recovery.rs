@@ -2,9 +2,13 @@ use serde_json::json;
 
 use super::shop::{self, Shop, group_of};
 use crate::support::clock::{now_ms, pass};
+use crate::support::queue::{pipelined, users};
 use crate::support::{Backend, Site, assert_has, on_every_database, on_sqlite};
 
-on_every_database!(a_wipe_keeps_seats_keys_caps_and_stock);
+on_every_database!(
+    a_wipe_keeps_seats_keys_caps_and_stock,
+    more_groups_and_seats_than_fit_a_chunk_are_restored_and_resolved
+);
 on_sqlite!(
     a_group_that_expired_while_the_server_was_down_fails_on_start,
     an_older_snapshot_sells_no_seat_twice
@@ -62,4 +66,23 @@ async fn an_older_snapshot_sells_no_seat_twice(site: Site) {
     shop.join("cat", &group).await.refused("full");
     shop.leave("amy", &group).await.refused("conflict");
     shop.balances(0, 2000, 0).await;
+}
+
+async fn more_groups_and_seats_than_fit_a_chunk_are_restored_and_resolved(site: Site) {
+    let rules = json!({"size": 1000, "min_size": 999, "stock": 5000, "price_fen": 0});
+    let reward = json!({"kind": "points", "points": 1});
+    let (_node, shop) = shop::start_with(&site, json!({"group": rules, "reward": reward})).await;
+    let shop = Shop(shop.0.patient());
+    let (leaders, members) = (users("Leader", 1200), users("member", 998));
+    let groups = pipelined(&leaders, async |user| group_of(&shop.open(user).await.ok())).await;
+    pipelined(&members, async |user| shop.join(user, &groups[300]).await.ok()).await;
+
+    site.redis.flush().await;
+    pipelined(leaders.iter().chain(&members), async |user| shop.open(user).await.refused("limit_reached"))
+        .await;
+    shop.op("campaign.end").await.ok();
+    let ended = json!({"state": {"status": "ended", "open_groups": 0, "remaining": 5000 - 999}});
+    shop.awaits("get", json!({"topic": "board:fruit"}), ended).await;
+    assert_eq!((shop.events("group_failed").await.len(), shop.events("reward").await.len()), (1199, 999));
+    shop.balances(0, 0, 0).await;
 }
