@@ -141,16 +141,19 @@ impl Run {
         let open: Vec<_> = groups.clone().filter(|&group| self.model.groups[group] == "open").collect();
         let group = match (self.deadline, open.choose(&mut self.rng)) {
             (Some(deadline), _) if self.rng.random_bool(0.6) => deadline.group,
-            (_, Some(&group)) if self.rng.random_bool(0.75) => group,
+            // Favouring the oldest lets groups fill up.
+            (_, Some(_)) if self.rng.random_bool(0.5) => open[0],
+            (_, Some(&group)) if self.rng.random_bool(0.4) => group,
             _ => self.rng.random_range(groups),
         };
         let seats: Vec<_> =
             (0..self.seats.len()).filter(|&seat| self.model.seats[seat].group == group).collect();
-        let seat = *seats.choose(&mut self.rng).unwrap();
+        let held = seats.iter().find(|&&seat| self.model.seats[seat].status == SeatStatus::Held);
+        let seat = *held.filter(|_| self.rng.random_bool(0.5)).or(seats.choose(&mut self.rng)).unwrap();
         match self.rng.random_range(0..20) {
-            0..2 => Step::Open { user, units },
-            2..9 => Step::Join { user, units, group },
-            9..17 => Step::Pay { seat },
+            0 => Step::Open { user, units },
+            1..8 => Step::Join { user, units, group },
+            8..17 => Step::Pay { seat },
             _ => Step::Leave { user: self.model.seats[seat].user, group },
         }
     }
