@@ -83,6 +83,10 @@ impl Meter {
 }
 
 impl Usage {
+    pub fn elapsed_ms(&self) -> f64 {
+        self.elapsed.as_secs_f64() * 1000.0
+    }
+
     pub fn per_s(&self, count: usize) -> f64 {
         count as f64 / self.elapsed.as_secs_f64()
     }

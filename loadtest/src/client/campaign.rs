@@ -10,7 +10,6 @@ use crate::random;
 
 /// More than any run releases, so that nobody misses out.
 const QUOTA: u64 = 100_000_000;
-const FILLING_SOCKETS: usize = 8;
 
 /// A shopper's place in the queue before anything has moved.
 #[derive(Clone, Copy)]
@@ -64,7 +63,7 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn admins(&self, sockets: usize) -> Result<Crowd> {
-        Crowd::connect(self.target, &vec![self.target.admin_token(); sockets], &Progress::hidden())
+        Crowd::admins(self.target, sockets)
     }
 
     pub fn join_request(&self) -> Value {
@@ -88,7 +87,7 @@ impl<'a> Campaign<'a> {
         let mut order = JoinOrder::new(count);
         let join_as = |shopper| self.join_request_as(shopper);
         let progress = Progress::new("filling the queue", count);
-        self.admins(FILLING_SOCKETS)?
+        Crowd::backend(self.target)?
             .ask(count, &progress, join_as, |shopper, ticket| order.record(shopper, rank_in(&ticket)?))
             .context("filling the queue")?;
         Ok(order.shoppers()?.into_iter().zip(1..).map(|(shopper, rank)| Ticket { shopper, rank }).collect())

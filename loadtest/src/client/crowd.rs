@@ -9,7 +9,7 @@ use nix::libc::linger;
 use nix::sys::socket::{setsockopt, sockopt};
 use serde_json::{Value, json};
 
-use super::reply::Refusal;
+use super::reply::{Outcome, Refusal, parse_outcome};
 use super::{Reply, Target};
 use crate::progress::Progress;
 use crate::wire::{Buffers, Incoming, Outbox, Poller, Side, Socket};
@@ -18,6 +18,7 @@ use crate::wire::{Buffers, Incoming, Outbox, Poller, Side, Socket};
 const OPENING_AT_ONCE: usize = 128;
 /// The most that the protocol lets a socket have in flight.
 const PIPELINE_DEPTH: usize = 64;
+const BACKEND_SOCKETS: usize = 8;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const WAIT_MS: u16 = 100;
@@ -35,6 +36,15 @@ impl Crowd {
     /// Opens a socket for each token and signs it in.
     pub fn connect(target: &Target, tokens: &[String], progress: &Progress) -> Result<Self> {
         Self::connect_and_greet(target, tokens, None, progress, |_, _| Ok(()))
+    }
+
+    pub fn admins(target: &Target, sockets: usize) -> Result<Self> {
+        Self::connect(target, &vec![target.admin_token(); sockets], &Progress::hidden())
+    }
+
+    /// A merchant's backend, with enough sockets to keep a server busy.
+    pub fn backend(target: &Target) -> Result<Self> {
+        Self::admins(target, BACKEND_SOCKETS)
     }
 
     /// As `connect`, but each socket sends `greeting` as soon as it is signed in. `on_ok` gets the
@@ -93,6 +103,17 @@ impl Crowd {
         request: impl Fn(usize) -> Value,
         mut on_ok: impl FnMut(usize, Value) -> Result<()>,
     ) -> Result<()> {
+        self.ask_for_outcomes(count, progress, request, |id, outcome| on_ok(id, outcome?))
+    }
+
+    /// As `ask`, where a refusal may be the right answer.
+    pub fn ask_for_outcomes(
+        &mut self,
+        count: usize,
+        progress: &Progress,
+        request: impl Fn(usize) -> Value,
+        mut on_outcome: impl FnMut(usize, Outcome) -> Result<()>,
+    ) -> Result<()> {
         let width = self.sockets.len();
         let write = |id, outbox: &mut Outbox| {
             if id < count {
@@ -107,10 +128,10 @@ impl Crowd {
         while done < count {
             done += self.await_some(progress, |_, incoming, outbox| {
                 let Incoming::Text { json, .. } = incoming else { return Ok(false) };
-                let Some(Reply { id, ok }) = Reply::parse(json)? else { return Ok(false) };
+                let Some((id, outcome)) = parse_outcome(json)? else { return Ok(false) };
                 ensure!(id < count, "a reply has the id {id}, which no request had");
                 write(id + width * PIPELINE_DEPTH, outbox);
-                on_ok(id, ok).map(|()| true)
+                on_outcome(id, outcome).map(|()| true)
             })?;
         }
         Ok(())
@@ -132,8 +153,8 @@ impl Crowd {
         let began = Instant::now();
         loop {
             let result = self.call(request);
-            let refusal = result.as_ref().err().and_then(|error| error.downcast_ref());
-            if !refusal.is_some_and(Refusal::is_unavailable) || began.elapsed() > REPLY_TIMEOUT {
+            let refusal = result.as_ref().err().and_then(|error| error.downcast_ref::<Refusal>());
+            if !refusal.is_some_and(|refusal| refusal.is("unavailable")) || began.elapsed() > REPLY_TIMEOUT {
                 return result;
             }
             sleep(RETRY_PAUSE);

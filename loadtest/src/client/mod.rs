@@ -2,6 +2,7 @@
 
 mod campaign;
 mod crowd;
+mod packet;
 mod reply;
 mod target;
 mod token;
@@ -9,7 +10,8 @@ mod watcher;
 
 pub use campaign::{Campaign, Ticket};
 pub use crowd::Crowd;
-pub use reply::{Reply, rank_in};
+pub use packet::Packet;
+pub use reply::{Outcome, Reply, number_in, rank_in};
 pub use target::{Target, user_id};
 pub use token::unverified_user;
 pub use watcher::Watcher;

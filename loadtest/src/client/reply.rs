@@ -1,6 +1,6 @@
 //! Replies, parsed in full. Pushes are far more frequent and take a cheaper path.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 pub struct Reply {
@@ -12,22 +12,29 @@ pub struct Reply {
 #[derive(Debug)]
 pub struct Refusal(Value);
 
+pub type Outcome = Result<Value, Refusal>;
+
 impl Reply {
     /// `None` for a push; a [`Refusal`] for an error reply.
     pub fn parse(json: &[u8]) -> Result<Option<Self>> {
-        let mut frame: Value = serde_json::from_slice(json).context("the server sent broken JSON")?;
-        if let Some(error) = frame.get_mut("error") {
-            bail!(Refusal(error.take()));
-        }
-        let Some(ok) = frame.get_mut("ok").map(Value::take) else { return Ok(None) };
-        let id = frame["id"].as_u64().context("a reply has no id")? as usize;
-        Ok(Some(Self { id, ok }))
+        parse_outcome(json)?.map(|(id, outcome)| Ok(Self { id, ok: outcome? })).transpose()
     }
 }
 
+/// A reply's id and outcome; `None` for a push.
+pub fn parse_outcome(json: &[u8]) -> Result<Option<(usize, Outcome)>> {
+    let mut frame: Value = serde_json::from_slice(json).context("the server sent broken JSON")?;
+    let mut take = |field| frame.get_mut(field).map(Value::take);
+    let Some(outcome) = take("ok").map(Ok).or_else(|| take("error").map(Refusal).map(Err)) else {
+        return Ok(None);
+    };
+    let id = frame["id"].as_u64().with_context(|| format!("a reply has no id: {outcome:?}"))?;
+    Ok(Some((id as usize, outcome)))
+}
+
 impl Refusal {
-    pub fn is_unavailable(&self) -> bool {
-        self.0["code"] == "unavailable"
+    pub fn is(&self, code: &str) -> bool {
+        self.0["code"] == code
     }
 }
 
@@ -40,5 +47,9 @@ impl std::fmt::Display for Refusal {
 impl std::error::Error for Refusal {}
 
 pub fn rank_in(ticket: &Value) -> Result<usize> {
-    Ok(ticket["rank"].as_u64().with_context(|| format!("no rank in {ticket}"))? as usize)
+    number_in(ticket, "rank")
+}
+
+pub fn number_in(result: &Value, field: &str) -> Result<usize> {
+    Ok(result[field].as_u64().with_context(|| format!("no {field} in {result}"))? as usize)
 }

@@ -1,8 +1,12 @@
 //! Measurements of Rallycast alone. Each workload starts the servers that it needs and has its own targets.
 
+mod books;
 mod bystander;
 mod deadline;
+mod grabs;
 mod neighbours;
+mod packet_rush;
+mod pages;
 mod report;
 
 use anyhow::{Context, Result};
@@ -17,6 +21,12 @@ enum Workload {
     Deadline,
     /// How long another campaign's joins take while a long queue is cleared, ended or released
     Neighbours,
+    /// Committed winning grabs a second on one red packet
+    Grabs,
+    /// How soon a crowd that rushes a small red packet is answered
+    PacketRush,
+    /// How long a page of each list takes when the books are long
+    Pages,
 }
 
 #[derive(Args)]
@@ -29,6 +39,12 @@ pub struct Measurement {
     deadline: deadline::Options,
     #[command(flatten)]
     neighbours: neighbours::Options,
+    #[command(flatten)]
+    grabs: grabs::Options,
+    #[command(flatten)]
+    packet_rush: packet_rush::Options,
+    #[command(flatten)]
+    pages: pages::Options,
 }
 
 /// Where a workload gets its servers.
@@ -44,6 +60,9 @@ impl Measurement {
             let report = match workload {
                 Workload::Deadline => deadline::run(&lab, &self.deadline),
                 Workload::Neighbours => neighbours::run(&lab, &self.neighbours),
+                Workload::Grabs => grabs::run(&lab, &self.grabs),
+                Workload::PacketRush => packet_rush::run(&lab, &self.packet_rush),
+                Workload::Pages => pages::run(&lab, &self.pages),
             };
             let name = name_of(workload);
             println!("{}", report.with_context(|| format!("{name} failed"))?.table(&name));

@@ -1,6 +1,7 @@
 //! A workload's figures, each beside its target.
 
-use crate::figures::{Bound, Metric, markdown_table};
+use crate::figures::{Bound, GENERATOR_CPU, Metric, markdown_table};
+use crate::usage::Usage;
 
 #[derive(Default)]
 pub struct Report {
@@ -17,6 +18,15 @@ impl Report {
         let judge = |bound: Bound| (format!("{bound} {}", metric.unit), bound.verdict(value));
         let (target, verdict) = target.map(judge).unwrap_or_default();
         self.rows.push(vec![case.into(), metric.name.into(), metric.format(value), target, verdict.into()]);
+    }
+
+    /// A rate, and what it cost.
+    pub fn add_rate(&mut self, case: &str, name: &'static str, count: usize, usage: &Usage, target: Bound) {
+        self.add(case, Metric::new(name, "/s"), usage.per_s(count), Some(target));
+        if let Some(cpu_us) = usage.server_cpu_us_each(count) {
+            self.add(case, Metric::new("CPU each", "µs"), cpu_us, None);
+        }
+        self.add(case, GENERATOR_CPU, usage.generator_cpu_percent(), None);
     }
 
     pub fn table(self, workload: &str) -> String {
