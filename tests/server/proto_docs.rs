@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
+use std::net::SocketAddr;
 use std::path::Path;
+use std::process::Command;
 
 use jsonwebtoken::get_current_timestamp;
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::Message;
 
 use crate::support::node::rallycast;
-use crate::support::process::run;
+use crate::support::process::{Process, free_address, program, run};
 use crate::support::wait::poll;
 use crate::support::{Client, Node, Site, http, token};
 
 const ANY: &str = "…";
+const SIGNING_SECRET: &str = "whsec_b25seSB0aGUgdGVzdHMgc2lnbiB3aXRoIHRoaXMga2V5";
 
 type Variables = HashMap<String, Value>;
 
@@ -77,7 +80,7 @@ impl Step {
 
 /// Makes JSON of an example: placeholders become strings, and a trailing `…` becomes a field.
 fn quote_placeholders(example: &str) -> String {
-    let quote = |piece: &str| match piece.starts_with(['$', '…']) {
+    let quote = |piece: &str| match piece.starts_with(['$', '…']) && !piece.contains('"') {
         true => format!("\"{}\"{}", piece.trim_end_matches([',', '}', ']']), &piece[piece.len() - 1..]),
         false => piece.to_owned(),
     };
@@ -92,6 +95,7 @@ fn matches(actual: &Value, example: &Value, variables: &mut Variables) -> bool {
         (_, Value::String(name)) if name.starts_with('$') => {
             variables.entry(name.clone()).or_insert_with(|| actual.clone()) == actual
         }
+        (_, Value::String(_)) => *actual == filled(example, variables),
         (Value::Object(actual), Value::Object(example)) => {
             (example.contains_key(ANY) || actual.len() == example.len())
                 && example.iter().filter(|(name, _)| *name != ANY).all(|(name, example)| {
@@ -110,6 +114,10 @@ fn filled(example: &Value, variables: &Variables) -> Value {
         Value::String(name) if name.starts_with('$') => {
             variables.get(name).unwrap_or_else(|| panic!("{name} is sent before it is received")).clone()
         }
+        Value::String(topic) if topic.contains(":$") => {
+            let (kind, name) = topic.split_once(':').unwrap();
+            format!("{kind}:{}", filled(&name.into(), variables).as_str().unwrap()).into()
+        }
         Value::Object(fields) => {
             fields.iter().map(|(name, value)| (name, filled(value, variables))).collect()
         }
@@ -122,7 +130,9 @@ fn token_of(actor: &str) -> String {
     match actor {
         "admin" => token::admin(),
         "staff" => token::staff(&["north"]),
-        user => token::sign(json!({"sub": user, "name": user[..1].to_uppercase() + &user[1..]})),
+        user => token::sign(
+            json!({"sub": user, "name": user[..1].to_uppercase() + &user[1..], "leader": user == "leader"}),
+        ),
     }
 }
 
@@ -224,7 +234,7 @@ fn collect_names<'a>(schema: &'a Value, names: &mut BTreeSet<&'a str>) {
 async fn the_examples_are_what_the_server_says() {
     for steps in pages().iter().map(Page::steps).filter(|steps| !steps.is_empty()) {
         let site = Site::on_sqlite().await;
-        let mut replay = Replay::on(site.node().await);
+        let mut replay = Replay::on(site.node_with(&["--cashier", "sandbox"]).await);
         for step in &steps {
             if step.is_sent { replay.send(step).await } else { replay.expect(step).await }
         }
@@ -292,4 +302,46 @@ async fn the_configuration_page_has_every_flag_with_its_default() {
         }
     }
     assert_eq!(flags, documented.into_keys().map(String::from).collect());
+}
+
+/// Runs a script of `examples/`, which listens at `address`.
+async fn start_example(script: &str, address: SocketAddr, variables: &[(&str, &str)]) -> Process {
+    let mut command = Command::new(program("node", &[]));
+    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(script));
+    let mut example =
+        Process::spawn(command.env("PORT", address.port().to_string()).envs(variables.to_vec()));
+    example.prints("listening on ").await;
+    example
+}
+
+#[tokio::test]
+async fn a_packet_is_paid_withdrawn_and_refunded_through_the_example_cashier() {
+    let (site, address) = (Site::on_sqlite().await, free_address());
+    let secret = ("RALLYCAST_CASHIER_SECRET", SIGNING_SECRET);
+    let mut serve = site.serve();
+    serve.args(["--cashier", "http", "--cashier-url", &format!("http://{address}")]).envs([secret]);
+    let node = Node::start(serve).await;
+    let callback_url = format!("http://{}/v1/cashier/callback", node.address);
+    let mut cashier = start_example("cashier.mjs", address, &[secret, ("CALLBACK_URL", &callback_url)]).await;
+    assert_eq!(http::request(address, "POST /payout.create", &[], b"{}").await.status, 401);
+
+    let (leader, amy) = (node.login(&token_of("leader")).await, node.shopper("amy").await);
+    let create = json!({"key": "1", "total_fen": 500, "count": 2, "split": "equal", "expires_in_s": 5});
+    let created = leader.call("packet.create", create).await.ok();
+    let packet = leader.watch(&format!("packet:{}", created["packet"].as_str().unwrap())).await;
+    let pay_url = created["payment"]["params"]["pay_url"].as_str().unwrap();
+    http::request(address, &pay_url.replace(&format!("http://{address}"), "POST "), &[], b"").await;
+    packet.shows(json!({"status": "open"})).await;
+
+    amy.call("packet.grab", json!({"packet": created["packet"]})).await.has(json!({"amount_fen": 250}));
+    amy.call("wallet.withdraw", json!({"key": "1", "amount_fen": 200})).await.ok();
+    let heard = json!([{"type": "packet_grabbed"}, {"type": "withdrawal", "status": "succeeded"}]);
+    amy.watch_me(0).await.hears(heard).await;
+    leader.watch_me(0).await.hears(json!([{"type": "refunded", "amount_fen": 250}])).await;
+
+    for kind in ["payment", "payout", "refund"] {
+        assert_eq!(cashier.prints(&format!("{kind} callback: ")).await, "200");
+    }
+    let totals = json!({"received_fen": 500, "wallets_fen": 50, "paid_out_fen": 200, "refunded_fen": 250});
+    node.admin().await.call("audit", json!({})).await.has(json!({"balanced": true, "totals": totals}));
 }
