@@ -2,6 +2,8 @@
 
 mod campaign;
 mod crowd;
+mod group_buy;
+mod http;
 mod packet;
 mod reply;
 mod target;
@@ -10,6 +12,8 @@ mod watcher;
 
 pub use campaign::{Campaign, Ticket};
 pub use crowd::Crowd;
+pub use group_buy::{GroupBuy, Seat};
+pub use http::post;
 pub use packet::Packet;
 pub use reply::{Outcome, Reply, number_in, rank_in};
 pub use target::{Target, user_id};

@@ -22,6 +22,15 @@ pub fn audit(target: &Target, totals: &Value) -> Result<()> {
     ensure_fields(&report["totals"], totals)
 }
 
+pub fn ensure_one_reward_each(target: &Target, shoppers: &[usize]) -> Result<()> {
+    let list = |index: usize| json!({"op": "reward.list", "as": user_id(shoppers[index])});
+    let progress = Progress::new("checking rewards", shoppers.len());
+    Crowd::backend(target)?.ask(shoppers.len(), &progress, list, |_, page| {
+        ensure!(page["items"].as_array().is_some_and(|items| items.len() == 1), "wrong rewards: {page}");
+        Ok(())
+    })
+}
+
 /// What each shopper was told that they got from one packet.
 pub struct Takings {
     amounts_fen: Vec<usize>,

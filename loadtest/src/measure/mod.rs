@@ -1,13 +1,16 @@
 //! Measurements of Rallycast alone. Each workload starts the servers that it needs and has its own targets.
 
+mod batch;
 mod books;
 mod bystander;
 mod deadline;
 mod grabs;
+mod group_expiry;
 mod neighbours;
 mod packet_rush;
 mod pages;
 mod report;
+mod seats;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -27,6 +30,12 @@ enum Workload {
     PacketRush,
     /// How long a page of each list takes when the books are long
     Pages,
+    /// Committed seats a second in a group buy
+    Seats,
+    /// How soon many groups that expire at once are failed and pushed
+    GroupExpiry,
+    /// How long a large batch of rewards takes, and how ranks move meanwhile
+    Batch,
 }
 
 #[derive(Args)]
@@ -45,6 +54,12 @@ pub struct Measurement {
     packet_rush: packet_rush::Options,
     #[command(flatten)]
     pages: pages::Options,
+    #[command(flatten)]
+    seats: seats::Options,
+    #[command(flatten)]
+    group_expiry: group_expiry::Options,
+    #[command(flatten)]
+    batch: batch::Options,
 }
 
 /// Where a workload gets its servers.
@@ -63,6 +78,9 @@ impl Measurement {
                 Workload::Grabs => grabs::run(&lab, &self.grabs),
                 Workload::PacketRush => packet_rush::run(&lab, &self.packet_rush),
                 Workload::Pages => pages::run(&lab, &self.pages),
+                Workload::Seats => seats::run(&lab, &self.seats),
+                Workload::GroupExpiry => group_expiry::run(&lab, &self.group_expiry),
+                Workload::Batch => batch::run(&lab, &self.batch),
             };
             let name = name_of(workload);
             println!("{}", report.with_context(|| format!("{name} failed"))?.table(&name));
