@@ -2,18 +2,15 @@
 // It moves no money and forgets everything when it stops. A real one calls its payment provider
 // where this one uses its maps, and stores each payment and number before it answers.
 
-import { createHmac, randomUUID, timingSafeEqual } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
-const MAX_SKEW_S = 300;
-const {
-  RALLYCAST_CASHIER_SECRET: secret,
-  PORT: port = 8090,
-  CALLBACK_URL: callbackUrl = "http://127.0.0.1:8080/v1/cashier/callback",
-} = process.env;
-if (!secret?.startsWith("whsec_")) throw new Error("set RALLYCAST_CASHIER_SECRET to the server's whsec_… secret");
-const key = Buffer.from(secret.slice("whsec_".length), "base64");
+import { signer } from "./signing.mjs";
+
+const { signedHeaders, isSigned } = signer("RALLYCAST_CASHIER_SECRET");
+const port = process.env.PORT ?? 8090;
+const callbackUrl = process.env.CALLBACK_URL ?? "http://127.0.0.1:8080/v1/cashier/callback";
 
 const payments = new Map();
 const transfers = new Map();
@@ -71,26 +68,6 @@ async function callBack(message) {
     (error) => error.message,
   );
   console.log(`${message.type} callback: ${answer}`);
-}
-
-function signature(id, timestamp, body) {
-  return `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
-}
-
-function signedHeaders(id, body) {
-  const timestamp = String(Math.floor(Date.now() / 1000));
-  return {
-    "content-type": "application/json",
-    "webhook-id": id,
-    "webhook-timestamp": timestamp,
-    "webhook-signature": signature(id, timestamp, body),
-  };
-}
-
-function isSigned({ "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": given = "" }, body) {
-  const expected = Buffer.from(signature(id, timestamp, body));
-  const isExpected = (one) => Buffer.byteLength(one) === expected.length && timingSafeEqual(Buffer.from(one), expected);
-  return Math.abs(Date.now() / 1000 - timestamp) <= MAX_SKEW_S && given.split(" ").some(isExpected);
 }
 
 async function answer(request, response) {

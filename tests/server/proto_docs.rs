@@ -345,3 +345,19 @@ async fn a_packet_is_paid_withdrawn_and_refunded_through_the_example_cashier() {
     let totals = json!({"received_fen": 500, "wallets_fen": 50, "paid_out_fen": 200, "refunded_fen": 250});
     node.admin().await.call("audit", json!({})).await.has(json!({"balanced": true, "totals": totals}));
 }
+
+#[tokio::test]
+async fn the_sms_example_texts_a_winner() {
+    let (site, address) = (Site::on_sqlite().await, free_address());
+    let secret = ("RALLYCAST_WEBHOOK_SECRET", SIGNING_SECRET);
+    let mut sms = start_example("sms.mjs", address, &[secret]).await;
+    let mut serve = site.serve();
+    serve.args(["--webhook", &format!("http://{address} won")]).envs([secret]);
+    let node = Node::start(serve).await;
+
+    let (admin, queue) = (node.admin().await, json!({"quota": 1, "release": {"mode": "manual"}}));
+    admin.call("campaign.create", json!({"campaign": "tea", "title": "Tea", "queue": queue})).await.ok();
+    admin.call("queue.join", json!({"campaign": "tea", "as": "amy"})).await.ok();
+    admin.call("queue.release", json!({"campaign": "tea", "count": 1, "key": "1"})).await.ok();
+    assert_eq!(sms.prints("SMS to amy: ").await, "恭喜，您的 1 号获得免单！");
+}
