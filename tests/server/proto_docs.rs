@@ -273,7 +273,7 @@ async fn every_field_and_enumerated_value_is_named() {
         code.flat_map(|span| span.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
 
     let (api, mut names) = (describe_api().await, BTreeSet::new());
-    collect_names(&api["operations"], &mut names);
+    collect_names(&api, &mut names);
     assert!(names.contains("quota") && names.contains("at_close"), "{names:?}");
     assert_eq!(Vec::from_iter(names.difference(&named)), [] as [&&str; 0], "no page names these");
 }
