@@ -2,6 +2,9 @@
 
 mod campaign;
 mod crowd;
+mod group_buy;
+mod http;
+mod packet;
 mod reply;
 mod target;
 mod token;
@@ -9,7 +12,10 @@ mod watcher;
 
 pub use campaign::{Campaign, Ticket};
 pub use crowd::Crowd;
-pub use reply::{Reply, rank_in};
+pub use group_buy::{GroupBuy, Seat};
+pub use http::post;
+pub use packet::Packet;
+pub use reply::{Outcome, Reply, number_in, rank_in};
 pub use target::{Target, user_id};
 pub use token::unverified_user;
 pub use watcher::Watcher;

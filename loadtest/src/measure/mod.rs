@@ -1,9 +1,16 @@
 //! Measurements of Rallycast alone. Each workload starts the servers that it needs and has its own targets.
 
+mod batch;
+mod books;
 mod bystander;
 mod deadline;
+mod grabs;
+mod group_expiry;
 mod neighbours;
+mod packet_rush;
+mod pages;
 mod report;
+mod seats;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -17,6 +24,18 @@ enum Workload {
     Deadline,
     /// How long another campaign's joins take while a long queue is cleared, ended or released
     Neighbours,
+    /// Committed winning grabs a second on one red packet
+    Grabs,
+    /// How soon a crowd that rushes a small red packet is answered
+    PacketRush,
+    /// How long a page of each list takes when the books are long
+    Pages,
+    /// Committed seats a second in a group buy
+    Seats,
+    /// How soon many groups that expire at once are failed and pushed
+    GroupExpiry,
+    /// How long a large batch of rewards takes, and how ranks move meanwhile
+    Batch,
 }
 
 #[derive(Args)]
@@ -29,6 +48,18 @@ pub struct Measurement {
     deadline: deadline::Options,
     #[command(flatten)]
     neighbours: neighbours::Options,
+    #[command(flatten)]
+    grabs: grabs::Options,
+    #[command(flatten)]
+    packet_rush: packet_rush::Options,
+    #[command(flatten)]
+    pages: pages::Options,
+    #[command(flatten)]
+    seats: seats::Options,
+    #[command(flatten)]
+    group_expiry: group_expiry::Options,
+    #[command(flatten)]
+    batch: batch::Options,
 }
 
 /// Where a workload gets its servers.
@@ -44,6 +75,12 @@ impl Measurement {
             let report = match workload {
                 Workload::Deadline => deadline::run(&lab, &self.deadline),
                 Workload::Neighbours => neighbours::run(&lab, &self.neighbours),
+                Workload::Grabs => grabs::run(&lab, &self.grabs),
+                Workload::PacketRush => packet_rush::run(&lab, &self.packet_rush),
+                Workload::Pages => pages::run(&lab, &self.pages),
+                Workload::Seats => seats::run(&lab, &self.seats),
+                Workload::GroupExpiry => group_expiry::run(&lab, &self.group_expiry),
+                Workload::Batch => batch::run(&lab, &self.batch),
             };
             let name = name_of(workload);
             println!("{}", report.with_context(|| format!("{name} failed"))?.table(&name));
