@@ -1,0 +1,11 @@
+export { newKey } from "./calls.js";
+export { Client, type Options, type Status } from "./client.js";
+export { RallycastError } from "./error.js";
+export type { Platform } from "./platform.js";
+export { browser } from "./platforms/browser.js";
+export { miniProgram, type MiniProgramApi } from "./platforms/mini-program.js";
+export { node } from "./platforms/node.js";
+export type { Timing } from "./timing.js";
+export type { TokenSource } from "./tokens.js";
+export type { EventOf, Op, RequestOf, ResultOf, StateOf, Topic, Watcher } from "./types.js";
+export type { Operations, Topics } from "./wire.js";
