@@ -1,4 +1,4 @@
-// Turns the output of `rallycast schema` into TypeScript.
+// Turns the output of `api.describe` into TypeScript.
 
 const INDENT = "  ";
 const SCALARS = { string: "string", integer: "number", number: "number", boolean: "boolean", null: "null" };

@@ -2,6 +2,10 @@
 
 export interface Operations {
   audit: { access: "admin"; request: object; result: AuditReport };
+  "batch.get": { access: "admin"; request: BatchNamed; result: Batch };
+  "batch.issue": { access: "admin"; request: BatchRequest; result: Batch };
+  "batch.list": { access: "admin"; request: BatchPaging; result: BatchPage };
+  "batch.preview": { access: "admin"; request: BatchRequest; result: BatchPreview };
   "board.list": { access: "staff"; request: BoardPaging; result: BoardPage };
   "board.pair": { access: "staff"; request: BoardPair; result: BoardPaired };
   "board.revoke": { access: "staff"; request: BoardRevoke; result: object };
@@ -12,20 +16,37 @@ export interface Operations {
   "campaign.list": { access: "staff"; request: CampaignList; result: CampaignPage };
   "campaign.pause": { access: "staff"; request: CampaignNamed; result: CampaignRecord };
   "campaign.resume": { access: "staff"; request: CampaignNamed; result: CampaignRecord };
+  "events.list": { access: "admin"; request: EventsPaging; result: EventsPage };
   get: { access: "anyone"; request: GetTopicRequest; result: GetSnapshot };
+  "group.cancel": { access: "admin"; request: GroupNamed; result: GroupState };
+  "group.confirm": { access: "shopper"; request: GroupConfirm; result: GroupTaken };
+  "group.join": { access: "shopper"; request: GroupJoin; result: GroupTaken };
+  "group.leave": { access: "shopper"; request: GroupNamed; result: GroupState };
+  "group.list": { access: "staff"; request: GroupList; result: GroupPage };
+  "group.members": { access: "staff"; request: GroupNamed; result: GroupPage2 };
+  "group.mine": { access: "shopper"; request: BatchPaging; result: GroupPage3 };
+  "group.open": { access: "shopper"; request: GroupOpen; result: GroupTaken };
+  "group.open_list": { access: "anyone"; request: GroupListOpen; result: GroupPage4 };
+  "group.refund": { access: "admin"; request: GroupRefund; result: GroupTaken };
+  "history.list": { access: "shopper"; request: BatchPaging; result: HistoryPage };
   "invite.get": { access: "shopper"; request: Invited; result: InviteInvitation };
   "job.list": { access: "admin"; request: BoardPaging; result: JobPage };
   "job.retry": { access: "admin"; request: JobRetry; result: object };
+  "order.refund": { access: "admin"; request: OrderRefund; result: OrderRefunded };
+  "order.report": { access: "admin"; request: OrderReport; result: OrderReported };
   "packet.create": { access: "shopper"; request: PacketCreate; result: PacketCreated };
   "packet.get": { access: "anyone"; request: PacketNamed; result: PacketSeen };
   "packet.grab": { access: "shopper"; request: PacketNamed; result: PacketGrabbed };
   "packet.grabs": { access: "anyone"; request: PacketListGrabs; result: PacketPage };
-  "packet.received": { access: "shopper"; request: PacketPaging; result: PacketPage2 };
+  "packet.received": { access: "shopper"; request: EventsPaging; result: PacketPage2 };
   "packet.sent": { access: "shopper"; request: PacketListSent; result: PacketPage3 };
   "parked.list": { access: "admin"; request: object; result: ParkedList };
   "parked.retry": { access: "admin"; request: ParkedRetry; result: object };
   "payment.get": { access: "anyone"; request: PaymentNamed; result: PaymentShown };
   ping: { access: "anyone"; request: object; result: object };
+  "points.get": { access: "shopper"; request: object; result: PointsBalance };
+  "points.spend": { access: "shopper"; request: PointsSpend; result: PointsBalance };
+  "points.statement": { access: "shopper"; request: EventsPaging; result: PointsPage };
   "queue.boost": { access: "shopper"; request: Invited; result: QueueMoved };
   "queue.clear": { access: "staff"; request: QueueClear; result: QueueCleared };
   "queue.disqualify": { access: "staff"; request: QueueDisqualify; result: QueueHolder };
@@ -37,6 +58,12 @@ export interface Operations {
   "queue.move": { access: "staff"; request: QueueMove; result: QueueMoved };
   "queue.release": { access: "staff"; request: QueueRelease; result: QueueReleased };
   "queue.status": { access: "shopper"; request: CampaignNamed; result: QueueTicket };
+  "reward.find": { access: "staff"; request: RewardFind; result: Reward };
+  "reward.flagged": { access: "staff"; request: BatchPaging; result: RewardPage };
+  "reward.list": { access: "shopper"; request: RewardList; result: RewardPage };
+  "reward.redeem": { access: "staff"; request: RewardRedeem; result: Reward };
+  "reward.reverse": { access: "staff"; request: RewardReverse; result: Reward };
+  "reward.void": { access: "admin"; request: RewardVoid; result: Reward };
   "sandbox.pay": { access: "anyone"; request: PaymentNamed; result: PaymentShown };
   "series.create": { access: "admin"; request: SeriesSpec; result: Series };
   "series.edit": { access: "admin"; request: SeriesEdit; result: Series };
@@ -47,27 +74,34 @@ export interface Operations {
   "store.list": { access: "staff"; request: BoardPaging; result: StorePage };
   "store.put": { access: "admin"; request: Store2; result: Store };
   "wallet.get": { access: "shopper"; request: object; result: WalletBalance };
-  "wallet.statement": { access: "shopper"; request: WalletPaging; result: WalletPage };
+  "wallet.statement": { access: "shopper"; request: BatchPaging; result: WalletPage };
   "wallet.withdraw": { access: "shopper"; request: WalletWithdraw; result: WalletWithdrawal };
+  "webhook.log": { access: "admin"; request: WebhookList; result: WebhookPage };
   "withdrawal.get": { access: "shopper"; request: WithdrawalNamed; result: WalletWithdrawal };
-  "withdrawal.list": { access: "shopper"; request: WalletPaging; result: WithdrawalPage };
+  "withdrawal.list": { access: "shopper"; request: BatchPaging; result: WithdrawalPage };
 }
 
 export interface Topics {
-  board: { state: BoardQueue | BoardGroup; event: never };
+  board: { state: BoardQueueBoard | BoardGroupBoard; event: never };
   group: { state: GroupState; event: never };
-  me: { state: never; event: MeEvent };
+  me: { state: never; event: MePersonal };
   packet: { state: PacketState; event: never };
   store: { state: StoreState; event: never };
-  ticket: { state: TicketState; event: TicketEvent };
+  ticket: { state: QueueStanding; event: TicketEvent };
 }
 
 /** The operations that take a `key`. */
 export const KEYED: readonly string[] = [
+  "batch.issue",
+  "batch.preview",
   "board.pair",
+  "group.open",
   "packet.create",
+  "points.spend",
   "queue.clear",
   "queue.release",
+  "reward.redeem",
+  "reward.reverse",
   "wallet.withdraw",
 ];
 
@@ -91,11 +125,85 @@ type AuditReport = {
   totals: AuditTotals;
 };
 
-type BoardLimit = number;
+type BatchNamed = {
+  batch: string;
+};
+
+type BatchOfferKind = "free_order" | "amount_off" | "percent_off" | "points" | "pickup";
+
+type BatchOffer = {
+  amount_fen?: number | null;
+  expires_at_ms?: number | null;
+  goods?: string[] | null;
+  kind: BatchOfferKind;
+  min_spend_fen?: number | null;
+  percent?: number | null;
+  points?: number | null;
+  /** The campaign's, unless given. */
+  stores?: string[] | null;
+  /** The most that a free order or a percent coupon takes off. */
+  up_to_fen?: number | null;
+  /** 30 days, unless this or `expires_at_ms` is given. */
+  valid_s?: number | null;
+};
+
+type BatchStatus = "issuing" | "done";
+
+type Batch = {
+  batch: string;
+  count: number;
+  created_at_ms: number;
+  issued: number;
+  reward: BatchOffer;
+  status: BatchStatus;
+  title: string;
+};
+
+type BatchRequest = {
+  /** The header or the letter of the column that holds the users. */
+  column?: string | null;
+  /** A CSV or xlsx file, in base64. */
+  file?: string | null;
+  key?: string | null;
+  reward?: BatchOffer | null;
+  /** Pasted text. */
+  text?: string | null;
+  title?: string | null;
+};
+
+type BatchCursor = string;
+
+type BatchLimit = number;
+
+type BatchPaging = {
+  after?: BatchCursor | null;
+  limit?: BatchLimit;
+};
+
+type BatchPage = {
+  items: Batch[];
+  /** The `after` of the next page; null on the last. */
+  next: BatchCursor | null;
+};
+
+type BatchProblem = {
+  problem: string;
+  /** As the spreadsheet numbers it. */
+  row: number;
+  text: string;
+};
+
+type BatchPreview = {
+  column: string | null;
+  count: number;
+  duplicates: number;
+  problems: BatchProblem[];
+  sample: string[];
+};
 
 type BoardPaging = {
   after?: string | null;
-  limit?: BoardLimit;
+  limit?: BatchLimit;
 };
 
 type Board = {
@@ -128,6 +236,27 @@ type BoardRevoke = {
   board: string;
 };
 
+type CampaignCheckout = "cashier" | "merchant";
+
+type CampaignCounts = "people" | "units";
+
+type CampaignGroupRules = {
+  checkout?: CampaignCheckout;
+  /** What the sizes count. */
+  counts?: CampaignCounts;
+  expires_in_s: number;
+  hold_s?: number;
+  leader_price_fen?: number | null;
+  list_price_fen?: number | null;
+  /** Units in open and formed groups. */
+  max_per_user?: number;
+  /** A group that has reached it forms when it expires. */
+  min_size?: number | null;
+  price_fen: number;
+  size: number;
+  stock: number;
+};
+
 type CampaignBoost = {
   max_per_helper?: number;
   max_per_ticket?: number;
@@ -148,27 +277,46 @@ type CampaignQueueRules = {
   boost?: CampaignBoost | null;
   idle_timeout_s?: number | null;
   min_spend_fen?: number | null;
+  /** The rank from which `nearly_your_turn` is sent: 3 unless given, and 0 for never. */
+  notify_rank?: number | null;
   quota: number;
   release: CampaignRelease;
 };
 
-type CampaignOffer = {
-  kind: "free_order";
-  up_to_fen: number;
-};
-
 type CampaignSpec = {
   campaign: string;
+  /** For those who miss in a queue. */
+  consolation?: BatchOffer | null;
   ends_at_ms?: number | null;
   /** Absent for all goods. */
   goods?: string[] | null;
-  queue: CampaignQueueRules;
-  reward?: CampaignOffer | null;
+  group?: CampaignGroupRules | null;
+  /** For each boost given. */
+  helper_points?: number | null;
+  queue?: CampaignQueueRules | null;
+  reward?: BatchOffer | null;
   rules_text?: string | null;
   starts_at_ms?: number | null;
   /** Absent for every store. */
   stores?: string[] | null;
   title: string;
+};
+
+type CampaignGroupRules2 = {
+  checkout: CampaignCheckout;
+  /** What the sizes count. */
+  counts: CampaignCounts;
+  expires_in_s: number;
+  hold_s: number;
+  leader_price_fen?: number | null;
+  list_price_fen?: number | null;
+  /** Units in open and formed groups. */
+  max_per_user: number;
+  /** A group that has reached it forms when it expires. */
+  min_size?: number | null;
+  price_fen: number;
+  size: number;
+  stock: number;
 };
 
 type CampaignBoost2 = {
@@ -182,6 +330,8 @@ type CampaignQueueRules2 = {
   boost?: CampaignBoost2 | null;
   idle_timeout_s?: number | null;
   min_spend_fen?: number | null;
+  /** The rank from which `nearly_your_turn` is sent: 3 unless given, and 0 for never. */
+  notify_rank?: number | null;
   quota: number;
   release: CampaignRelease;
 };
@@ -190,11 +340,16 @@ type CampaignStatus = "scheduled" | "open" | "paused" | "ended";
 
 type CampaignRecord = {
   campaign: string;
+  /** For those who miss in a queue. */
+  consolation?: BatchOffer | null;
   ends_at_ms?: number | null;
   /** Absent for all goods. */
   goods?: string[] | null;
-  queue: CampaignQueueRules2;
-  reward?: CampaignOffer | null;
+  group?: CampaignGroupRules2 | null;
+  /** For each boost given. */
+  helper_points?: number | null;
+  queue?: CampaignQueueRules2 | null;
+  reward?: BatchOffer | null;
   rules_text?: string | null;
   series?: string | null;
   starts_at_ms?: number | null;
@@ -220,7 +375,7 @@ type CampaignNamed = {
 
 type CampaignList = {
   after?: number | null;
-  limit?: BoardLimit;
+  limit?: BatchLimit;
   series?: string | null;
   status?: CampaignStatus | null;
   store?: string | null;
@@ -228,6 +383,24 @@ type CampaignList = {
 
 type CampaignPage = {
   items: CampaignRecord[];
+  /** The `after` of the next page; null on the last. */
+  next: number | null;
+};
+
+type EventsPaging = {
+  after?: number | null;
+  limit?: BatchLimit;
+};
+
+type EventsListed = {
+  event: unknown;
+  seq: number;
+  /** Whose `me` topic has it. */
+  user?: string;
+};
+
+type EventsPage = {
+  items: EventsListed[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
 };
@@ -242,18 +415,179 @@ type GetSnapshot = {
   state: unknown;
 };
 
+type GroupNamed = {
+  group: string;
+};
+
+type GroupMasked = string;
+
+type GroupSeatStatus = "held" | "paid" | "lapsed" | "left" | "refunded";
+
+type GroupMember = {
+  leader: boolean;
+  name: GroupMasked;
+  status: GroupSeatStatus;
+  units: number;
+};
+
+type GroupStatus = "open" | "formed" | "failed";
+
+type GroupState = {
+  campaign: string;
+  expires_at_ms: number;
+  filled: number;
+  held: number;
+  members: GroupMember[];
+  size: number;
+  status: GroupStatus;
+};
+
+type GroupPaidOrder = {
+  amount_fen: number;
+  id: string;
+};
+
+type GroupConfirm = {
+  group: string;
+  order: GroupPaidOrder;
+};
+
+type GroupPayable = {
+  amount_fen: number;
+  id: string;
+  /** What the client hands to the cashier; null if it was closed before the cashier answered. */
+  params: unknown;
+};
+
+type GroupTaken = {
+  amount_fen: number;
+  group: string;
+  held_until_ms?: number | null;
+  payment?: GroupPayable | null;
+  status: GroupSeatStatus;
+};
+
+type GroupJoin = {
+  group: string;
+  meta?: unknown;
+  store?: string | null;
+  units?: number | null;
+};
+
+type GroupList = {
+  after?: number | null;
+  campaign: string;
+  limit?: BatchLimit;
+  status?: GroupStatus | null;
+};
+
+type GroupListed = {
+  expires_at_ms: number;
+  filled: number;
+  group: string;
+  held: number;
+  leader: GroupMasked;
+  opened_at_ms: number;
+  size: number;
+  status: GroupStatus;
+};
+
+type GroupPage = {
+  items: GroupListed[];
+  /** The `after` of the next page; null on the last. */
+  next: number | null;
+};
+
+type GroupSeatDetails = {
+  amount_fen: number;
+  campaign: string;
+  group: string;
+  joined_at_ms: number;
+  meta?: unknown;
+  name: string;
+  order?: string | null;
+  payment?: string | null;
+  seat_status: GroupSeatStatus;
+  /** The group's. */
+  status: GroupStatus;
+  store?: string | null;
+  units: number;
+  user: string;
+};
+
+type GroupPage2 = {
+  items: GroupSeatDetails[];
+  /** The `after` of the next page; null on the last. */
+  next: number | null;
+};
+
+type GroupPage3 = {
+  items: GroupSeatDetails[];
+  /** The `after` of the next page; null on the last. */
+  next: BatchCursor | null;
+};
+
+type GroupOpen = {
+  campaign: string;
+  key: string;
+  /** The merchant's own; it goes to the cashier and the webhooks. */
+  meta?: unknown;
+  store?: string | null;
+  units?: number | null;
+};
+
+type GroupListOpen = {
+  after?: BatchCursor | null;
+  campaign: string;
+  limit?: BatchLimit;
+};
+
+type GroupSummary = {
+  expires_at_ms: number;
+  filled: number;
+  group: string;
+  held: number;
+  leader: GroupMasked;
+  size: number;
+};
+
+type GroupPage4 = {
+  items: GroupSummary[];
+  /** The `after` of the next page; null on the last. */
+  next: BatchCursor | null;
+};
+
+type GroupRefund = {
+  group: string;
+  user: string;
+};
+
+type HistoryStatus = "none" | "waiting" | "won" | "missed" | "left" | "evicted" | "disqualified";
+
+type HistoryPastTicket = {
+  campaign: string;
+  joined_at_ms: number;
+  number: number;
+  status: HistoryStatus;
+  title: string;
+};
+
+type HistoryPage = {
+  items: HistoryPastTicket[];
+  /** The `after` of the next page; null on the last. */
+  next: BatchCursor | null;
+};
+
 type Invited = {
   invite: string;
 };
 
-type InviteMasked = string;
-
-type InviteCode = "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "rate_limited" | "unavailable" | "not_open" | "sold_out" | "not_eligible" | "bad_invite" | "self_boost" | "already_boosted" | "limit_reached" | "not_waiting" | "not_configured" | "expired" | "wrong_chat" | "insufficient_funds";
+type InviteCode = "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "rate_limited" | "unavailable" | "not_open" | "sold_out" | "not_eligible" | "bad_invite" | "self_boost" | "already_boosted" | "limit_reached" | "not_waiting" | "not_configured" | "expired" | "wrong_chat" | "insufficient_funds" | "full" | "already_redeemed" | "wrong_store";
 
 type InviteInvitation = {
   campaign: string;
   can_boost: boolean;
-  owner: InviteMasked;
+  owner: GroupMasked;
   /** The refusal that a boost would get. */
   reason?: InviteCode | null;
   title: string;
@@ -276,6 +610,35 @@ type JobRetry = {
   job: string;
 };
 
+type OrderRefund = {
+  order: string;
+};
+
+type OrderRefunded = {
+  flagged: number;
+  reversed: number;
+  voided: number;
+  withdrawn: number;
+};
+
+type Order = {
+  amount_fen: number;
+  /** Now, unless given. */
+  at_ms?: number | null;
+  id: string;
+  store?: string | null;
+  user: string;
+};
+
+type OrderReport = {
+  orders: Order[];
+};
+
+type OrderReported = {
+  /** Those that had not been reported before. The first report of an order stands. */
+  added: number;
+};
+
 type PacketSplit = "equal" | "lucky";
 
 type PacketCreate = {
@@ -291,16 +654,9 @@ type PacketCreate = {
   total_fen: number;
 };
 
-type PacketPayable = {
-  amount_fen: number;
-  id: string;
-  /** What the client hands to the cashier; null if it was closed before the cashier answered. */
-  params: unknown;
-};
-
 type PacketCreated = {
   packet: string;
-  payment: PacketPayable;
+  payment: GroupPayable;
 };
 
 type PacketNamed = {
@@ -346,7 +702,7 @@ type PacketGrabbed = {
 
 type PacketListGrabs = {
   after?: number | null;
-  limit?: BoardLimit;
+  limit?: BatchLimit;
   packet: string;
 };
 
@@ -354,11 +710,6 @@ type PacketPage = {
   items: PacketGrab[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
-};
-
-type PacketPaging = {
-  after?: number | null;
-  limit?: BoardLimit;
 };
 
 type PacketReceived = {
@@ -375,13 +726,11 @@ type PacketPage2 = {
   next: number | null;
 };
 
-type PacketCursor = string;
-
 type PacketStage = "running" | "past";
 
 type PacketListSent = {
-  after?: PacketCursor | null;
-  limit?: BoardLimit;
+  after?: BatchCursor | null;
+  limit?: BatchLimit;
   status?: PacketStage | null;
 };
 
@@ -400,7 +749,7 @@ type PacketSent = {
 type PacketPage3 = {
   items: PacketSent[];
   /** The `after` of the next page; null on the last. */
-  next: PacketCursor | null;
+  next: BatchCursor | null;
 };
 
 type Parked = {
@@ -431,6 +780,33 @@ type PaymentShown = {
   status: PaymentStatus;
 };
 
+type PointsBalance = {
+  points: number;
+};
+
+type PointsSpend = {
+  key: string;
+  points: number;
+  /** What they were spent on. */
+  reference?: string | null;
+};
+
+type PointsWhy = "payment" | "grab" | "refund" | "refunded" | "withdrawal" | "withdrawal_failed" | "paid_out" | "sale" | "points_earned" | "points_spent" | "points_taken_back";
+
+type PointsStatementLine = {
+  at_ms: number;
+  kind: PointsWhy;
+  points: number;
+  /** The reward, the campaign that was boosted in, or what the spender named. */
+  reference: string;
+};
+
+type PointsPage = {
+  items: PointsStatementLine[];
+  /** The `after` of the next page; null on the last. */
+  next: number | null;
+};
+
 type QueueMoved = {
   from_rank: number;
   to_rank: number;
@@ -450,8 +826,6 @@ type QueueDisqualify = {
   number: number;
 };
 
-type QueueStatus = "none" | "waiting" | "won" | "missed" | "left" | "evicted" | "disqualified";
-
 type QueueHolder = {
   boosts: number;
   /** Null if unknown. */
@@ -461,7 +835,7 @@ type QueueHolder = {
   number: number | null;
   /** From 1; null unless waiting. */
   rank: number | null;
-  status: QueueStatus;
+  status: HistoryStatus;
   user: string;
 };
 
@@ -474,12 +848,12 @@ type QueueFind = {
 type QueueListHelpers = {
   after?: number | null;
   campaign: string;
-  limit?: BoardLimit;
+  limit?: BatchLimit;
 };
 
 type QueueHelp = {
   at_ms: number;
-  name: InviteMasked;
+  name: GroupMasked;
   /** The ticket that was boosted. */
   number: number;
 };
@@ -511,7 +885,7 @@ type QueueTicket = {
   number: number | null;
   /** From 1; null unless waiting. */
   rank: number | null;
-  status: QueueStatus;
+  status: HistoryStatus;
 };
 
 type QueueStanding = {
@@ -521,14 +895,14 @@ type QueueStanding = {
   number: number | null;
   /** From 1; null unless waiting. */
   rank: number | null;
-  status: QueueStatus;
+  status: HistoryStatus;
 };
 
 type QueueList = {
   /** A rank. */
   after?: number | null;
   campaign: string;
-  limit?: BoardLimit;
+  limit?: BatchLimit;
 };
 
 type QueuePage2 = {
@@ -553,17 +927,102 @@ type QueueReleased = {
   released: number;
 };
 
+type RewardFind = {
+  code: string;
+};
+
+type RewardRedeemedOrder = {
+  amount_fen: number;
+  id: string;
+};
+
+type RewardRedemption = {
+  at_ms: number;
+  discount_fen?: number | null;
+  order?: RewardRedeemedOrder | null;
+  store?: string | null;
+};
+
+type RewardSource = "win" | "consolation" | "group" | "batch";
+
+type RewardStatus = "available" | "redeemed" | "expired" | "void";
+
+type Reward = {
+  amount_fen?: number | null;
+  campaign?: string | null;
+  code: string;
+  expires_at_ms: number;
+  /** It was used, and the order that earned it was then refunded. */
+  flagged: boolean;
+  goods?: string[] | null;
+  issued_at_ms: number;
+  kind: BatchOfferKind;
+  min_spend_fen?: number | null;
+  percent?: number | null;
+  points?: number | null;
+  redemption?: RewardRedemption | null;
+  reward: string;
+  source: RewardSource;
+  status: RewardStatus;
+  /** The campaign's, unless given. */
+  stores?: string[] | null;
+  title: string;
+  /** For a pickup. */
+  units?: number | null;
+  /** The most that a free order or a percent coupon takes off. */
+  up_to_fen?: number | null;
+  user: string;
+  /** 30 days, unless this or `expires_at_ms` is given. */
+  valid_s?: number | null;
+};
+
+type RewardPage = {
+  items: Reward[];
+  /** The `after` of the next page; null on the last. */
+  next: BatchCursor | null;
+};
+
+type RewardList = {
+  after?: BatchCursor | null;
+  limit?: BatchLimit;
+  status?: RewardStatus | null;
+};
+
+type RewardOrder = {
+  amount_fen: number;
+  id: string;
+};
+
+type RewardRedeem = {
+  code: string;
+  key: string;
+  order?: RewardOrder | null;
+  /** The staff's store, if they have just one. */
+  store?: string | null;
+};
+
+type RewardReverse = {
+  key: string;
+  reward: string;
+};
+
+type RewardVoid = {
+  reward: string;
+};
+
 type SeriesSpec = {
   /** At or before `opens_at`, it means the next day. */
   closes_at: string;
+  consolation?: BatchOffer | null;
   first_day?: string | null;
   goods?: string[] | null;
+  helper_points?: number | null;
   last_day?: string | null;
   max_wins_per_user?: number | null;
   /** Local time, such as `09:30`. */
   opens_at: string;
   queue: CampaignQueueRules;
-  reward?: CampaignOffer | null;
+  reward?: BatchOffer | null;
   rules_text?: string | null;
   series: string;
   stores: string[];
@@ -576,14 +1035,16 @@ type SeriesStatus = "running" | "ended";
 type Series = {
   /** At or before `opens_at`, it means the next day. */
   closes_at: string;
+  consolation?: BatchOffer | null;
   first_day?: string | null;
   goods?: string[] | null;
+  helper_points?: number | null;
   last_day?: string | null;
   max_wins_per_user?: number | null;
   /** Local time, such as `09:30`. */
   opens_at: string;
   queue: CampaignQueueRules2;
-  reward?: CampaignOffer | null;
+  reward?: BatchOffer | null;
   rules_text?: string | null;
   series: string;
   status: SeriesStatus;
@@ -635,11 +1096,6 @@ type WalletBalance = {
   balance_fen: number;
 };
 
-type WalletPaging = {
-  after?: PacketCursor | null;
-  limit?: BoardLimit;
-};
-
 type WalletStatementLine = {
   amount_fen: number;
   at_ms: number;
@@ -652,7 +1108,7 @@ type WalletStatementLine = {
 type WalletPage = {
   items: WalletStatementLine[];
   /** The `after` of the next page; null on the last. */
-  next: PacketCursor | null;
+  next: BatchCursor | null;
 };
 
 type WalletWithdraw = {
@@ -671,6 +1127,30 @@ type WalletWithdrawal = {
   withdrawal: string;
 };
 
+type WebhookList = {
+  after?: BatchCursor | null;
+  endpoint?: string | null;
+  limit?: BatchLimit;
+};
+
+type WebhookAttempt = {
+  at_ms: number;
+  attempt: number;
+  cause?: string | null;
+  /** Its URL, without any password or query. */
+  endpoint: string;
+  seq: number;
+  /** The HTTP status; 0 without an answer. */
+  status: number;
+  type: string;
+};
+
+type WebhookPage = {
+  items: WebhookAttempt[];
+  /** The `after` of the next page; null on the last. */
+  next: BatchCursor | null;
+};
+
 type WithdrawalNamed = {
   withdrawal: string;
 };
@@ -678,101 +1158,87 @@ type WithdrawalNamed = {
 type WithdrawalPage = {
   items: WalletWithdrawal[];
   /** The `after` of the next page; null on the last. */
-  next: PacketCursor | null;
+  next: BatchCursor | null;
 };
 
-type BoardQueue = {
-  status: "scheduled" | "open" | "paused" | "ended";
+type BoardRecentBoost = {
+  at_ms: number;
+  by: GroupMasked;
+  name: GroupMasked;
+  number: number;
+};
+
+type BoardRow = {
+  name: GroupMasked;
+  number: number;
+};
+
+type BoardQueueBoard = {
+  boosts: BoardRecentBoost[];
+  next: BoardRow[];
+  remaining: number;
+  status: CampaignStatus;
   waiting: number;
-  remaining: number;
-  next: {
-    number: number;
-    name: string;
-  }[];
-  winners: {
-    number: number;
-    name: string;
-  }[];
+  winners: BoardRow[];
 };
 
-type BoardGroup = {
-  status: "scheduled" | "open" | "paused" | "ended";
-  remaining: number;
-  open_groups: number;
-  groups: {
-    group: string;
-    size: number;
-    filled: number;
-    held: number;
-    expires_at_ms: number;
-    leader: string;
-  }[];
-  formed: {
-    size: number;
-    leader: string;
-    at_ms: number;
-  }[];
-};
-
-type GroupState = {
-  campaign: string;
-  status: "open" | "formed" | "failed";
+type BoardFormed = {
+  at_ms: number;
+  leader: GroupMasked;
   size: number;
-  filled: number;
-  held: number;
-  expires_at_ms: number;
-  members: ({
-    name: string;
-    units: number;
-    status: "held" | "paid";
-    leader: boolean;
-  })[];
 };
 
-type MeEvent = {
-  type: "won";
+type BoardGroupBoard = {
+  formed: BoardFormed[];
+  groups: GroupSummary[];
+  open_groups: number;
+  /** Units in stock. */
+  remaining: number;
+  status: CampaignStatus;
+};
+
+type Membership = {
+  amount_fen: number;
+  at_ms: number;
+  campaign: string;
+  group: string;
+  meta?: unknown;
+  store?: string | null;
+  units: number;
+};
+
+type MePersonal = {
+  at_ms: number;
   campaign: string;
   number: number;
-  at_ms: number;
+  type: "won";
 } | {
-  type: "reward";
-  reward: string;
+  at_ms: number;
+  campaign?: string | null;
   kind: string;
-  campaign?: string;
-  at_ms: number;
-} | {
+  reward: string;
+  type: "reward";
+} | Membership & {
   type: "group_formed";
-  group: string;
-  campaign: string;
-  units: number;
-  amount_fen: number;
-  store?: string;
-  at_ms: number;
-} | {
+} | Membership & {
   type: "group_failed";
-  group: string;
-  campaign: string;
-  units: number;
-  amount_fen: number;
-  store?: string;
-  at_ms: number;
 } | {
-  type: "packet_grabbed";
+  amount_fen: number;
+  at_ms: number;
   packet: string;
+  type: "packet_grabbed";
+} | {
   amount_fen: number;
   at_ms: number;
-} | {
-  type: "refunded";
   payment: string;
-  amount_fen: number;
   reason: string;
-  at_ms: number;
+  type: "refunded";
 } | {
+  amount_fen: number;
+  at_ms: number;
+  status: string;
   type: "withdrawal";
   withdrawal: string;
-  status: string;
-  amount_fen: number;
-  at_ms: number;
 };
 
 type PacketState = {
@@ -792,28 +1258,22 @@ type PacketState = {
   total_fen: number;
 };
 
-type StoreState = {
-  campaigns: ({
-    campaign: string;
-    title: string;
-    kind: "queue" | "group";
-    status: "scheduled" | "open" | "paused" | "ended";
-  })[];
+type StoreKind = "queue" | "group";
+
+type StoreRunningCampaign = {
+  campaign: string;
+  kind: StoreKind;
+  status: CampaignStatus;
+  title: string;
 };
 
-type TicketState = {
-  boosts: number;
-  /** Null if unknown. */
-  eta_s: number | null;
-  number: number | null;
-  /** From 1; null unless waiting. */
-  rank: number | null;
-  status: QueueStatus;
+type StoreState = {
+  campaigns: StoreRunningCampaign[];
 };
 
 type TicketEvent = {
-  type: "boosted";
-  by: string;
+  by: GroupMasked;
   from_rank: number;
   to_rank: number;
+  type: "boosted";
 };

@@ -1,0 +1,53 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { createHmac, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+import { binary } from "../../scripts/binary.js";
+
+const SECRET = "a secret for the client's tests alone";
+
+export function sign(claims: { sub: string } & Record<string, unknown>, ttlS = 3600, secret = SECRET): string {
+  const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
+  const payload = { exp: Math.ceil(Date.now() / 1000 + ttlS), jti: randomUUID(), ...claims };
+  const signed = `${encode({ alg: "HS256", typ: "JWT" })}.${encode(payload)}`;
+  return `${signed}.${createHmac("sha256", secret).update(signed).digest("base64url")}`;
+}
+
+/** A real server on a free port, with a data folder and a Redis of its own. */
+export class Server {
+  port = 0;
+  private readonly folder = mkdtempSync(join(tmpdir(), "rallycast-"));
+  private process?: ChildProcess;
+
+  constructor(private readonly flags: string[] = []) {}
+
+  get url(): string {
+    return `http://127.0.0.1:${this.port}`;
+  }
+
+  async start(): Promise<this> {
+    const flags = ["--listen", "127.0.0.1:0", "--data-dir", this.folder, "--log-level", "error", ...this.flags];
+    const env = { PATH: process.env.PATH, RALLYCAST_SECRET: SECRET };
+    const child = spawn(binary, ["serve", ...flags], { env, stdio: ["ignore", "pipe", "inherit"] });
+    this.process = child;
+    await once(child, "spawn");
+    for await (const line of createInterface(child.stdout)) {
+      this.port = Number(/^listening on .*:(\d+)$/.exec(line)?.[1] ?? 0);
+      if (this.port) return this;
+    }
+    throw new Error("the server did not start");
+  }
+
+  async stop(): Promise<void> {
+    if (this.process?.kill("SIGTERM")) await once(this.process, "exit");
+  }
+
+  async remove(): Promise<void> {
+    await this.stop();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
