@@ -10,23 +10,35 @@ const grouped = (type) => (/ [|&] /.test(type) ? `(${type})` : type);
 const block = (lines) => `{\n${lines.join("\n").replace(/^/gm, INDENT)}\n}`;
 const comment = (text) => (text ? `/** ${text.replace(/\s+/g, " ").replaceAll("*/", "* /")} */\n` : "");
 
-/** Rust modules reuse names such as `Status`, so a name is shared only by types that are the same. */
+/**
+ * The named types. Rust modules reuse names such as `Status`, so each gets a placeholder until all are known,
+ * and then those that clash take the prefix of the area that uses them most.
+ */
 class Aliases {
-  #types = new Map();
+  #all = [];
 
   add(area, rustName, type) {
-    const base = pascalCase(rustName.toLowerCase().startsWith(area) ? rustName : `${area}_${rustName}`);
-    for (const [name, known] of this.#types) {
-      if (known.type === type && known.rustName === rustName) return name;
-    }
-    let name = base;
-    for (let count = 2; this.#types.has(name); count++) name = `${base}${count}`;
-    this.#types.set(name, { rustName, type });
-    return name;
+    if (Object.values(SCALARS).includes(type)) return type;
+    let index = this.#all.findIndex((alias) => alias.rustName === rustName && alias.type === type);
+    if (index < 0) index = this.#all.push({ rustName, type, uses: new Map() }) - 1;
+    const { uses } = this.#all[index];
+    uses.set(area, (uses.get(area) ?? 0) + 1);
+    return `§${index}§`;
   }
 
-  declarations() {
-    return [...this.#types].map(([name, { type }]) => `type ${name} = ${type};`);
+  /** Names the placeholders in `sections`, and adds the declarations. */
+  complete(sections) {
+    const names = [];
+    for (const { rustName, uses } of this.#all) {
+      const clashes = this.#all.filter((alias) => alias.rustName === rustName).length > 1;
+      const [[area]] = [...uses].sort((a, b) => b[1] - a[1]);
+      const base = pascalCase(clashes ? `${area}_${rustName}` : rustName);
+      let name = base;
+      for (let count = 2; names.includes(name); count++) name = `${base}${count}`;
+      names.push(name);
+    }
+    const declarations = this.#all.map(({ type }, index) => `type ${names[index]} = ${type};`);
+    return `${[...sections, ...declarations].join("\n\n")}\n`.replace(/§(\d+)§/g, (_, index) => names[index]);
   }
 }
 
@@ -73,7 +85,7 @@ function translate(root, area, aliases) {
 
 export function schemaToTypes({ operations, topics }) {
   const aliases = new Aliases();
-  const sorted = operations.toSorted((a, b) => (a.op < b.op ? -1 : 1));
+  const sorted = [...operations].sort((a, b) => (a.op < b.op ? -1 : 1));
   const operationLines = sorted.map(({ op, access, request, result }) => {
     const [requestType, resultType] = [request, result].map((root) => translate(root, op.split(".")[0], aliases));
     return `${quoted(op)}: { access: "${access}"; request: ${requestType}; result: ${resultType} };`;
@@ -88,12 +100,10 @@ export function schemaToTypes({ operations, topics }) {
   });
   const keyed = sorted.filter(({ request }) => request.properties?.key).map(({ op }) => `${INDENT}"${op}",`);
 
-  const sections = [
+  return aliases.complete([
     "// Generated from the server's wire types by `npm run generate`. Do not edit.",
     `export interface Operations ${block(operationLines)}`,
     `export interface Topics ${block(topicLines)}`,
     `/** The operations that take a \`key\`. */\nexport const KEYED: readonly string[] = [\n${keyed.join("\n")}\n];`,
-    ...aliases.declarations(),
-  ];
-  return `${sections.join("\n\n")}\n`;
+  ]);
 }

@@ -91,7 +91,8 @@ export class Client {
 
   /** Follows a topic through disconnects. Returns a function that stops it. */
   watch<T extends Topic>(topic: T, watcher: Watcher<StateOf<T>, EventOf<T>>): () => void {
-    const subscription = this.subscriptions.get(topic) ?? new Subscription(topic, this.timing);
+    const subscription =
+      this.subscriptions.get(topic) ?? new Subscription(topic, this.timing, () => this.reviewSubscriptions());
     this.subscriptions.set(topic, subscription);
     const watch = subscription.add(watcher);
     if (this.link?.isLive) subscription.subscribe(this.link.send);
@@ -101,6 +102,7 @@ export class Client {
       subscription.cancel();
       this.subscriptions.delete(topic);
       if (this.link?.isLive) this.link.send("unsub", { topic }, () => undefined);
+      this.reviewSubscriptions();
     };
   }
 
@@ -130,7 +132,7 @@ export class Client {
         this.poller.stop();
         this.subscriptions.forEach((subscription) => subscription.subscribe(link.send));
         this.calls.flush();
-        if (link.isLive) this.setStatus("live");
+        this.reviewSubscriptions();
       },
       // Not at `live`: a server that accepts and then closes would be retried at full speed for ever.
       steady: () => (this.failures = 0),
@@ -145,14 +147,23 @@ export class Client {
     void this.tokens.get().then((token) => link.open(this.platform, socketUrl, token));
   }
 
+  /** A socket is not enough for `live`: each topic must have caught up. */
+  private reviewSubscriptions(): void {
+    if (!this.link?.isLive) return;
+    const phases = Array.from(this.subscriptions.values(), ({ phase }) => phase);
+    if (phases.indexOf("failing") >= 0) this.setStatus("reconnecting");
+    else if (phases.indexOf("asked") < 0) this.setStatus("live");
+  }
+
   private dropLink(): void {
     const { link } = this;
     this.link = undefined;
     link?.end();
+    this.subscriptions.forEach((subscription) => subscription.stopRetrying());
   }
 
   private recover({ error, isFinal, token }: Ending): void {
-    this.link = undefined;
+    this.dropLink();
     if (isFinal) this.stop(error ?? CLOSED);
     else if (token && error?.code === "unauthenticated") this.tokens.noteRefused(token, error.message);
     if (this.end) return;
@@ -171,10 +182,7 @@ export class Client {
     clearTimeout(this.reconnect);
     this.poller.stop();
     this.tokens.stop();
-    this.subscriptions.forEach((subscription) => {
-      subscription.cancel();
-      subscription.watches.clear();
-    });
+    this.subscriptions.forEach((subscription) => subscription.watches.clear());
     this.stopWaking?.();
     this.setStatus(cause.code === "unauthenticated" ? "signed_out" : "closed");
   }

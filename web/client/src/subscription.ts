@@ -23,6 +23,8 @@ export interface Watch {
 /** One topic and all who watch it, whether its news comes by socket or by polling. */
 export class Subscription {
   readonly watches = new Set<Watch>();
+  /** How its latest `sub` stands. A lasting refusal counts as `answered`. */
+  phase: "asked" | "failing" | "answered" = "asked";
   private readonly replays: boolean;
   private lastSeq?: number;
   private lastRequest = 0;
@@ -31,6 +33,7 @@ export class Subscription {
   constructor(
     private readonly topic: string,
     private readonly timing: Timing,
+    private readonly phaseChanged: () => void,
   ) {
     this.replays = topic === "me";
   }
@@ -42,15 +45,21 @@ export class Subscription {
   }
 
   subscribe(send: Send, failures = 0): void {
-    this.request(send, "sub", (reply) => {
-      if (!reply?.error || !isTransient(reply.error)) return;
-      const delayMs = retryDelayMs(this.timing, failures, reply.error);
-      this.retry = setTimeout(() => this.subscribe(send, failures + 1), delayMs);
+    if (!failures) this.phase = "asked";
+    this.request(send, "sub", (reply, isLatest) => {
+      if (!reply || !isLatest) return;
+      this.phase = "answered";
+      if (reply.error && isTransient(reply.error)) {
+        const delayMs = retryDelayMs(this.timing, failures, reply.error);
+        this.retry = setTimeout(() => this.subscribe(send, failures + 1), delayMs);
+        this.phase = "failing";
+      }
+      this.phaseChanged();
     });
   }
 
-  /** `done` gets an empty reply if a later request has overtaken this one. */
-  request(send: Send, op: "sub" | "get", done: (reply?: Frame) => void): void {
+  /** Only the reply to the latest request reaches the watchers. */
+  request(send: Send, op: "sub" | "get", done: (reply: Frame | undefined, isLatest: boolean) => void): void {
     this.cancel();
     const request = this.lastRequest;
     const askers = Array.from(this.watches);
@@ -61,13 +70,17 @@ export class Subscription {
         if (reply?.error) this.refuse(reply.error);
         else if (reply) this.start(askers, reply.ok as Snapshot, after);
       }
-      done(request === this.lastRequest ? reply : {});
+      done(reply, request === this.lastRequest);
     });
   }
 
   /** Forgets the request in flight and its retry. */
   cancel(): void {
     this.lastRequest++;
+    this.stopRetrying();
+  }
+
+  stopRetrying(): void {
     clearTimeout(this.retry);
   }
 
@@ -88,7 +101,7 @@ export class Subscription {
   }
 
   private start(askers: Watch[], snapshot: Snapshot, after = 0): void {
-    // A server that starts before the `seq` asked for has a new database, whose events are all unseen.
+    // A server that starts before the `seq` asked for has a new database, and counts afresh.
     const isRewound = snapshot.seq < after;
     if (isRewound) this.lastSeq = undefined;
     for (const watch of askers) {

@@ -3,91 +3,91 @@
 export interface Operations {
   audit: { access: "admin"; request: object; result: AuditReport };
   "batch.get": { access: "admin"; request: BatchNamed; result: Batch };
-  "batch.issue": { access: "admin"; request: BatchRequest; result: Batch };
+  "batch.issue": { access: "admin"; request: Request; result: Batch };
   "batch.list": { access: "admin"; request: BatchPaging; result: BatchPage };
-  "batch.preview": { access: "admin"; request: BatchRequest; result: BatchPreview };
-  "board.list": { access: "staff"; request: BoardPaging; result: BoardPage };
-  "board.pair": { access: "staff"; request: BoardPair; result: BoardPaired };
-  "board.revoke": { access: "staff"; request: BoardRevoke; result: object };
-  "campaign.create": { access: "admin"; request: CampaignSpec; result: CampaignRecord };
-  "campaign.edit": { access: "admin"; request: CampaignEdit; result: CampaignRecord };
-  "campaign.end": { access: "staff"; request: CampaignNamed; result: CampaignRecord };
-  "campaign.get": { access: "anyone"; request: CampaignNamed; result: CampaignRecord };
+  "batch.preview": { access: "admin"; request: Request; result: Preview };
+  "board.list": { access: "staff"; request: BatchPaging; result: BoardPage };
+  "board.pair": { access: "staff"; request: Pair; result: Paired };
+  "board.revoke": { access: "staff"; request: Revoke; result: object };
+  "campaign.create": { access: "admin"; request: CampaignSpec; result: Record };
+  "campaign.edit": { access: "admin"; request: CampaignEdit; result: Record };
+  "campaign.end": { access: "staff"; request: CampaignNamed; result: Record };
+  "campaign.get": { access: "anyone"; request: CampaignNamed; result: Record };
   "campaign.list": { access: "staff"; request: CampaignList; result: CampaignPage };
-  "campaign.pause": { access: "staff"; request: CampaignNamed; result: CampaignRecord };
-  "campaign.resume": { access: "staff"; request: CampaignNamed; result: CampaignRecord };
+  "campaign.pause": { access: "staff"; request: CampaignNamed; result: Record };
+  "campaign.resume": { access: "staff"; request: CampaignNamed; result: Record };
   "events.list": { access: "admin"; request: EventsPaging; result: EventsPage };
-  get: { access: "anyone"; request: GetTopicRequest; result: GetSnapshot };
+  get: { access: "anyone"; request: TopicRequest; result: Snapshot };
   "group.cancel": { access: "admin"; request: GroupNamed; result: GroupState };
-  "group.confirm": { access: "shopper"; request: GroupConfirm; result: GroupTaken };
-  "group.join": { access: "shopper"; request: GroupJoin; result: GroupTaken };
+  "group.confirm": { access: "shopper"; request: Confirm; result: Taken };
+  "group.join": { access: "shopper"; request: GroupJoin; result: Taken };
   "group.leave": { access: "shopper"; request: GroupNamed; result: GroupState };
   "group.list": { access: "staff"; request: GroupList; result: GroupPage };
   "group.members": { access: "staff"; request: GroupNamed; result: GroupPage2 };
   "group.mine": { access: "shopper"; request: BatchPaging; result: GroupPage3 };
-  "group.open": { access: "shopper"; request: GroupOpen; result: GroupTaken };
-  "group.open_list": { access: "anyone"; request: GroupListOpen; result: GroupPage4 };
-  "group.refund": { access: "admin"; request: GroupRefund; result: GroupTaken };
+  "group.open": { access: "shopper"; request: Open; result: Taken };
+  "group.open_list": { access: "anyone"; request: ListOpen; result: GroupPage4 };
+  "group.refund": { access: "admin"; request: GroupRefund; result: Taken };
   "history.list": { access: "shopper"; request: BatchPaging; result: HistoryPage };
-  "invite.get": { access: "shopper"; request: Invited; result: InviteInvitation };
-  "job.list": { access: "admin"; request: BoardPaging; result: JobPage };
+  "invite.get": { access: "shopper"; request: Invited; result: Invitation };
+  "job.list": { access: "admin"; request: BatchPaging; result: JobPage };
   "job.retry": { access: "admin"; request: JobRetry; result: object };
-  "order.refund": { access: "admin"; request: OrderRefund; result: OrderRefunded };
-  "order.report": { access: "admin"; request: OrderReport; result: OrderReported };
-  "packet.create": { access: "shopper"; request: PacketCreate; result: PacketCreated };
-  "packet.get": { access: "anyone"; request: PacketNamed; result: PacketSeen };
-  "packet.grab": { access: "shopper"; request: PacketNamed; result: PacketGrabbed };
-  "packet.grabs": { access: "anyone"; request: PacketListGrabs; result: PacketPage };
+  "order.refund": { access: "admin"; request: OrderRefund; result: Refunded };
+  "order.report": { access: "admin"; request: OrderReport; result: Reported };
+  "packet.create": { access: "shopper"; request: Create; result: Created };
+  "packet.get": { access: "anyone"; request: PacketNamed; result: Seen };
+  "packet.grab": { access: "shopper"; request: PacketNamed; result: Grabbed };
+  "packet.grabs": { access: "anyone"; request: ListGrabs; result: PacketPage };
   "packet.received": { access: "shopper"; request: EventsPaging; result: PacketPage2 };
-  "packet.sent": { access: "shopper"; request: PacketListSent; result: PacketPage3 };
+  "packet.sent": { access: "shopper"; request: ListSent; result: PacketPage3 };
   "parked.list": { access: "admin"; request: object; result: ParkedList };
   "parked.retry": { access: "admin"; request: ParkedRetry; result: object };
-  "payment.get": { access: "anyone"; request: PaymentNamed; result: PaymentShown };
+  "payment.get": { access: "anyone"; request: PaymentNamed; result: Shown };
   ping: { access: "anyone"; request: object; result: object };
   "points.get": { access: "shopper"; request: object; result: PointsBalance };
-  "points.spend": { access: "shopper"; request: PointsSpend; result: PointsBalance };
+  "points.spend": { access: "shopper"; request: Spend; result: PointsBalance };
   "points.statement": { access: "shopper"; request: EventsPaging; result: PointsPage };
-  "queue.boost": { access: "shopper"; request: Invited; result: QueueMoved };
-  "queue.clear": { access: "staff"; request: QueueClear; result: QueueCleared };
-  "queue.disqualify": { access: "staff"; request: QueueDisqualify; result: QueueHolder };
-  "queue.find": { access: "staff"; request: QueueFind; result: QueueHolder };
-  "queue.helpers": { access: "shopper"; request: QueueListHelpers; result: QueuePage };
-  "queue.join": { access: "shopper"; request: QueueJoin; result: QueueTicket };
-  "queue.leave": { access: "shopper"; request: CampaignNamed; result: QueueStanding };
+  "queue.boost": { access: "shopper"; request: Invited; result: Moved };
+  "queue.clear": { access: "staff"; request: Clear; result: Cleared };
+  "queue.disqualify": { access: "staff"; request: Disqualify; result: Holder };
+  "queue.find": { access: "staff"; request: QueueFind; result: Holder };
+  "queue.helpers": { access: "shopper"; request: ListHelpers; result: QueuePage };
+  "queue.join": { access: "shopper"; request: QueueJoin; result: Ticket };
+  "queue.leave": { access: "shopper"; request: CampaignNamed; result: Standing };
   "queue.list": { access: "staff"; request: QueueList; result: QueuePage2 };
-  "queue.move": { access: "staff"; request: QueueMove; result: QueueMoved };
-  "queue.release": { access: "staff"; request: QueueRelease; result: QueueReleased };
-  "queue.status": { access: "shopper"; request: CampaignNamed; result: QueueTicket };
+  "queue.move": { access: "staff"; request: Move; result: Moved };
+  "queue.release": { access: "staff"; request: QueueRelease; result: Released };
+  "queue.status": { access: "shopper"; request: CampaignNamed; result: Ticket };
   "reward.find": { access: "staff"; request: RewardFind; result: Reward };
   "reward.flagged": { access: "staff"; request: BatchPaging; result: RewardPage };
   "reward.list": { access: "shopper"; request: RewardList; result: RewardPage };
-  "reward.redeem": { access: "staff"; request: RewardRedeem; result: Reward };
-  "reward.reverse": { access: "staff"; request: RewardReverse; result: Reward };
-  "reward.void": { access: "admin"; request: RewardVoid; result: Reward };
-  "sandbox.pay": { access: "anyone"; request: PaymentNamed; result: PaymentShown };
+  "reward.redeem": { access: "staff"; request: Redeem; result: Reward };
+  "reward.reverse": { access: "staff"; request: Reverse; result: Reward };
+  "reward.void": { access: "admin"; request: Void; result: Reward };
+  "sandbox.pay": { access: "anyone"; request: PaymentNamed; result: Shown };
   "series.create": { access: "admin"; request: SeriesSpec; result: Series };
   "series.edit": { access: "admin"; request: SeriesEdit; result: Series };
   "series.end": { access: "admin"; request: SeriesNamed; result: Series };
   "series.get": { access: "staff"; request: SeriesNamed; result: Series };
-  "series.list": { access: "admin"; request: BoardPaging; result: SeriesPage };
-  "store.get": { access: "anyone"; request: StoreNamed; result: Store };
-  "store.list": { access: "staff"; request: BoardPaging; result: StorePage };
-  "store.put": { access: "admin"; request: Store2; result: Store };
+  "series.list": { access: "admin"; request: BatchPaging; result: SeriesPage };
+  "store.get": { access: "anyone"; request: StoreNamed; result: StoreStore };
+  "store.list": { access: "staff"; request: BatchPaging; result: StorePage };
+  "store.put": { access: "admin"; request: StoreStore2; result: StoreStore };
   "wallet.get": { access: "shopper"; request: object; result: WalletBalance };
   "wallet.statement": { access: "shopper"; request: BatchPaging; result: WalletPage };
-  "wallet.withdraw": { access: "shopper"; request: WalletWithdraw; result: WalletWithdrawal };
+  "wallet.withdraw": { access: "shopper"; request: Withdraw; result: Withdrawal };
   "webhook.log": { access: "admin"; request: WebhookList; result: WebhookPage };
-  "withdrawal.get": { access: "shopper"; request: WithdrawalNamed; result: WalletWithdrawal };
+  "withdrawal.get": { access: "shopper"; request: WithdrawalNamed; result: Withdrawal };
   "withdrawal.list": { access: "shopper"; request: BatchPaging; result: WithdrawalPage };
 }
 
 export interface Topics {
-  board: { state: BoardQueueBoard | BoardGroupBoard; event: never };
+  board: { state: QueueBoard | GroupBoard; event: never };
   group: { state: GroupState; event: never };
-  me: { state: never; event: MePersonal };
+  me: { state: never; event: Personal };
   packet: { state: PacketState; event: never };
   store: { state: StoreState; event: never };
-  ticket: { state: QueueStanding; event: TicketEvent };
+  ticket: { state: Standing; event: TicketEvent };
 }
 
 /** The operations that take a `key`. */
@@ -105,7 +105,7 @@ export const KEYED: readonly string[] = [
   "wallet.withdraw",
 ];
 
-type AuditTotals = {
+type Totals = {
   /** In packets and open groups. */
   held_fen: number;
   paid_out_fen: number;
@@ -122,20 +122,20 @@ type AuditReport = {
   /** The open packets that were also held against Redis. */
   compared_with_redis: number;
   faults: string[];
-  totals: AuditTotals;
+  totals: Totals;
 };
 
 type BatchNamed = {
   batch: string;
 };
 
-type BatchOfferKind = "free_order" | "amount_off" | "percent_off" | "points" | "pickup";
+type OfferKind = "free_order" | "amount_off" | "percent_off" | "points" | "pickup";
 
-type BatchOffer = {
+type Offer = {
   amount_fen?: number | null;
   expires_at_ms?: number | null;
   goods?: string[] | null;
-  kind: BatchOfferKind;
+  kind: OfferKind;
   min_spend_fen?: number | null;
   percent?: number | null;
   points?: number | null;
@@ -154,56 +154,47 @@ type Batch = {
   count: number;
   created_at_ms: number;
   issued: number;
-  reward: BatchOffer;
+  reward: Offer;
   status: BatchStatus;
   title: string;
 };
 
-type BatchRequest = {
+type Request = {
   /** The header or the letter of the column that holds the users. */
   column?: string | null;
   /** A CSV or xlsx file, in base64. */
   file?: string | null;
   key?: string | null;
-  reward?: BatchOffer | null;
+  reward?: Offer | null;
   /** Pasted text. */
   text?: string | null;
   title?: string | null;
 };
 
-type BatchCursor = string;
-
-type BatchLimit = number;
-
 type BatchPaging = {
-  after?: BatchCursor | null;
-  limit?: BatchLimit;
+  after?: string | null;
+  limit?: number;
 };
 
 type BatchPage = {
   items: Batch[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
-type BatchProblem = {
+type Problem = {
   problem: string;
   /** As the spreadsheet numbers it. */
   row: number;
   text: string;
 };
 
-type BatchPreview = {
+type Preview = {
   column: string | null;
   count: number;
   duplicates: number;
-  problems: BatchProblem[];
+  problems: Problem[];
   sample: string[];
-};
-
-type BoardPaging = {
-  after?: string | null;
-  limit?: BatchLimit;
 };
 
 type Board = {
@@ -220,30 +211,30 @@ type BoardPage = {
   next: string | null;
 };
 
-type BoardPair = {
+type Pair = {
   key: string;
   name: string;
   stores: string[];
 };
 
-type BoardPaired = {
+type Paired = {
   board: string;
   token: string;
 };
 
-type BoardRevoke = {
+type Revoke = {
   /** The `sub` of its token. */
   board: string;
 };
 
-type CampaignCheckout = "cashier" | "merchant";
+type Checkout = "cashier" | "merchant";
 
-type CampaignCounts = "people" | "units";
+type Counts = "people" | "units";
 
 type CampaignGroupRules = {
-  checkout?: CampaignCheckout;
+  checkout?: Checkout;
   /** What the sizes count. */
-  counts?: CampaignCounts;
+  counts?: Counts;
   expires_in_s: number;
   hold_s?: number;
   leader_price_fen?: number | null;
@@ -264,12 +255,12 @@ type CampaignBoost = {
   seconds?: number | null;
 };
 
-type CampaignMode = "manual" | "auto" | "at_close";
+type Mode = "manual" | "auto" | "at_close";
 
 type CampaignRelease = {
   min_boosts?: number | null;
   min_wait_s?: number | null;
-  mode: CampaignMode;
+  mode: Mode;
   per_minute?: number | null;
 };
 
@@ -286,7 +277,7 @@ type CampaignQueueRules = {
 type CampaignSpec = {
   campaign: string;
   /** For those who miss in a queue. */
-  consolation?: BatchOffer | null;
+  consolation?: Offer | null;
   ends_at_ms?: number | null;
   /** Absent for all goods. */
   goods?: string[] | null;
@@ -294,7 +285,7 @@ type CampaignSpec = {
   /** For each boost given. */
   helper_points?: number | null;
   queue?: CampaignQueueRules | null;
-  reward?: BatchOffer | null;
+  reward?: Offer | null;
   rules_text?: string | null;
   starts_at_ms?: number | null;
   /** Absent for every store. */
@@ -303,9 +294,9 @@ type CampaignSpec = {
 };
 
 type CampaignGroupRules2 = {
-  checkout: CampaignCheckout;
+  checkout: Checkout;
   /** What the sizes count. */
-  counts: CampaignCounts;
+  counts: Counts;
   expires_in_s: number;
   hold_s: number;
   leader_price_fen?: number | null;
@@ -338,10 +329,10 @@ type CampaignQueueRules2 = {
 
 type CampaignStatus = "scheduled" | "open" | "paused" | "ended";
 
-type CampaignRecord = {
+type Record = {
   campaign: string;
   /** For those who miss in a queue. */
-  consolation?: BatchOffer | null;
+  consolation?: Offer | null;
   ends_at_ms?: number | null;
   /** Absent for all goods. */
   goods?: string[] | null;
@@ -349,7 +340,7 @@ type CampaignRecord = {
   /** For each boost given. */
   helper_points?: number | null;
   queue?: CampaignQueueRules2 | null;
-  reward?: BatchOffer | null;
+  reward?: Offer | null;
   rules_text?: string | null;
   series?: string | null;
   starts_at_ms?: number | null;
@@ -375,21 +366,21 @@ type CampaignNamed = {
 
 type CampaignList = {
   after?: number | null;
-  limit?: BatchLimit;
+  limit?: number;
   series?: string | null;
   status?: CampaignStatus | null;
   store?: string | null;
 };
 
 type CampaignPage = {
-  items: CampaignRecord[];
+  items: Record[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
 };
 
 type EventsPaging = {
   after?: number | null;
-  limit?: BatchLimit;
+  limit?: number;
 };
 
 type EventsListed = {
@@ -405,12 +396,12 @@ type EventsPage = {
   next: number | null;
 };
 
-type GetTopicRequest = {
+type TopicRequest = {
   after?: number | null;
   topic: string;
 };
 
-type GetSnapshot = {
+type Snapshot = {
   seq: number;
   state: unknown;
 };
@@ -419,14 +410,12 @@ type GroupNamed = {
   group: string;
 };
 
-type GroupMasked = string;
+type SeatStatus = "held" | "paid" | "lapsed" | "left" | "refunded";
 
-type GroupSeatStatus = "held" | "paid" | "lapsed" | "left" | "refunded";
-
-type GroupMember = {
+type Member = {
   leader: boolean;
-  name: GroupMasked;
-  status: GroupSeatStatus;
+  name: string;
+  status: SeatStatus;
   units: number;
 };
 
@@ -437,34 +426,34 @@ type GroupState = {
   expires_at_ms: number;
   filled: number;
   held: number;
-  members: GroupMember[];
+  members: Member[];
   size: number;
   status: GroupStatus;
 };
 
-type GroupPaidOrder = {
+type PaidOrder = {
   amount_fen: number;
   id: string;
 };
 
-type GroupConfirm = {
+type Confirm = {
   group: string;
-  order: GroupPaidOrder;
+  order: PaidOrder;
 };
 
-type GroupPayable = {
+type Payable = {
   amount_fen: number;
   id: string;
   /** What the client hands to the cashier; null if it was closed before the cashier answered. */
   params: unknown;
 };
 
-type GroupTaken = {
+type Taken = {
   amount_fen: number;
   group: string;
   held_until_ms?: number | null;
-  payment?: GroupPayable | null;
-  status: GroupSeatStatus;
+  payment?: Payable | null;
+  status: SeatStatus;
 };
 
 type GroupJoin = {
@@ -477,7 +466,7 @@ type GroupJoin = {
 type GroupList = {
   after?: number | null;
   campaign: string;
-  limit?: BatchLimit;
+  limit?: number;
   status?: GroupStatus | null;
 };
 
@@ -486,7 +475,7 @@ type GroupListed = {
   filled: number;
   group: string;
   held: number;
-  leader: GroupMasked;
+  leader: string;
   opened_at_ms: number;
   size: number;
   status: GroupStatus;
@@ -498,7 +487,7 @@ type GroupPage = {
   next: number | null;
 };
 
-type GroupSeatDetails = {
+type SeatDetails = {
   amount_fen: number;
   campaign: string;
   group: string;
@@ -507,7 +496,7 @@ type GroupSeatDetails = {
   name: string;
   order?: string | null;
   payment?: string | null;
-  seat_status: GroupSeatStatus;
+  seat_status: SeatStatus;
   /** The group's. */
   status: GroupStatus;
   store?: string | null;
@@ -516,18 +505,18 @@ type GroupSeatDetails = {
 };
 
 type GroupPage2 = {
-  items: GroupSeatDetails[];
+  items: SeatDetails[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
 };
 
 type GroupPage3 = {
-  items: GroupSeatDetails[];
+  items: SeatDetails[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
-type GroupOpen = {
+type Open = {
   campaign: string;
   key: string;
   /** The merchant's own; it goes to the cashier and the webhooks. */
@@ -536,25 +525,25 @@ type GroupOpen = {
   units?: number | null;
 };
 
-type GroupListOpen = {
-  after?: BatchCursor | null;
+type ListOpen = {
+  after?: string | null;
   campaign: string;
-  limit?: BatchLimit;
+  limit?: number;
 };
 
-type GroupSummary = {
+type Summary = {
   expires_at_ms: number;
   filled: number;
   group: string;
   held: number;
-  leader: GroupMasked;
+  leader: string;
   size: number;
 };
 
 type GroupPage4 = {
-  items: GroupSummary[];
+  items: Summary[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
 type GroupRefund = {
@@ -562,34 +551,34 @@ type GroupRefund = {
   user: string;
 };
 
-type HistoryStatus = "none" | "waiting" | "won" | "missed" | "left" | "evicted" | "disqualified";
+type QueueStatus = "none" | "waiting" | "won" | "missed" | "left" | "evicted" | "disqualified";
 
-type HistoryPastTicket = {
+type PastTicket = {
   campaign: string;
   joined_at_ms: number;
   number: number;
-  status: HistoryStatus;
+  status: QueueStatus;
   title: string;
 };
 
 type HistoryPage = {
-  items: HistoryPastTicket[];
+  items: PastTicket[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
 type Invited = {
   invite: string;
 };
 
-type InviteCode = "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "rate_limited" | "unavailable" | "not_open" | "sold_out" | "not_eligible" | "bad_invite" | "self_boost" | "already_boosted" | "limit_reached" | "not_waiting" | "not_configured" | "expired" | "wrong_chat" | "insufficient_funds" | "full" | "already_redeemed" | "wrong_store";
+type Code = "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "rate_limited" | "unavailable" | "not_open" | "sold_out" | "not_eligible" | "bad_invite" | "self_boost" | "already_boosted" | "limit_reached" | "not_waiting" | "not_configured" | "expired" | "wrong_chat" | "insufficient_funds" | "full" | "already_redeemed" | "wrong_store";
 
-type InviteInvitation = {
+type Invitation = {
   campaign: string;
   can_boost: boolean;
-  owner: GroupMasked;
+  owner: string;
   /** The refusal that a boost would get. */
-  reason?: InviteCode | null;
+  reason?: Code | null;
   title: string;
 };
 
@@ -614,14 +603,14 @@ type OrderRefund = {
   order: string;
 };
 
-type OrderRefunded = {
+type Refunded = {
   flagged: number;
   reversed: number;
   voided: number;
   withdrawn: number;
 };
 
-type Order = {
+type OrderOrder = {
   amount_fen: number;
   /** Now, unless given. */
   at_ms?: number | null;
@@ -631,17 +620,17 @@ type Order = {
 };
 
 type OrderReport = {
-  orders: Order[];
+  orders: OrderOrder[];
 };
 
-type OrderReported = {
+type Reported = {
   /** Those that had not been reported before. The first report of an order stands. */
   added: number;
 };
 
-type PacketSplit = "equal" | "lucky";
+type Split = "equal" | "lucky";
 
-type PacketCreate = {
+type Create = {
   /** Only the first grabber's chat may grab. */
   bind_chat?: boolean;
   /** Only this chat may grab. */
@@ -650,34 +639,34 @@ type PacketCreate = {
   expires_in_s?: number;
   greeting?: string | null;
   key: string;
-  split: PacketSplit;
+  split: Split;
   total_fen: number;
 };
 
-type PacketCreated = {
+type Created = {
   packet: string;
-  payment: GroupPayable;
+  payment: Payable;
 };
 
 type PacketNamed = {
   packet: string;
 };
 
-type PacketGrab = {
+type Grab = {
   amount_fen: number;
   at_ms: number;
   avatar: string;
   name: string;
 };
 
-type PacketPerson = {
+type Person = {
   avatar: string;
   name: string;
 };
 
 type PacketStatus = "unpaid" | "open" | "emptied" | "expired";
 
-type PacketSeen = {
+type Seen = {
   count: number;
   /** Null until it opens. */
   expires_at_ms: number | null;
@@ -685,56 +674,56 @@ type PacketSeen = {
   grabbed_fen: number;
   greeting: string;
   /** The largest share of a lucky packet, once it is empty. */
-  luckiest: PacketGrab | null;
+  luckiest: Grab | null;
   /** Null unless the caller has grabbed. */
   my_amount_fen: number | null;
   /** The latest first. */
-  recent: PacketGrab[];
-  sender: PacketPerson;
-  split: PacketSplit;
+  recent: Grab[];
+  sender: Person;
+  split: Split;
   status: PacketStatus;
   total_fen: number;
 };
 
-type PacketGrabbed = {
+type Grabbed = {
   amount_fen: number;
 };
 
-type PacketListGrabs = {
+type ListGrabs = {
   after?: number | null;
-  limit?: BatchLimit;
+  limit?: number;
   packet: string;
 };
 
 type PacketPage = {
-  items: PacketGrab[];
+  items: Grab[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
 };
 
-type PacketReceived = {
+type Received = {
   amount_fen: number;
   at_ms: number;
   greeting: string;
   packet: string;
-  sender: PacketPerson;
+  sender: Person;
 };
 
 type PacketPage2 = {
-  items: PacketReceived[];
+  items: Received[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
 };
 
-type PacketStage = "running" | "past";
+type Stage = "running" | "past";
 
-type PacketListSent = {
-  after?: BatchCursor | null;
-  limit?: BatchLimit;
-  status?: PacketStage | null;
+type ListSent = {
+  after?: string | null;
+  limit?: number;
+  status?: Stage | null;
 };
 
-type PacketSent = {
+type Sent = {
   count: number;
   created_at_ms: number;
   grabbed: number;
@@ -747,18 +736,18 @@ type PacketSent = {
 };
 
 type PacketPage3 = {
-  items: PacketSent[];
+  items: Sent[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
-type Parked = {
+type ParkedParked = {
   cause: string;
   entity: string;
 };
 
 type ParkedList = {
-  items: Parked[];
+  items: ParkedParked[];
 };
 
 type ParkedRetry = {
@@ -771,7 +760,7 @@ type PaymentNamed = {
 
 type PaymentStatus = "pending" | "paid" | "closed";
 
-type PaymentShown = {
+type Shown = {
   amount_fen: number;
   payment: string;
   /** Completed refunds. */
@@ -784,18 +773,18 @@ type PointsBalance = {
   points: number;
 };
 
-type PointsSpend = {
+type Spend = {
   key: string;
   points: number;
   /** What they were spent on. */
   reference?: string | null;
 };
 
-type PointsWhy = "payment" | "grab" | "refund" | "refunded" | "withdrawal" | "withdrawal_failed" | "paid_out" | "sale" | "points_earned" | "points_spent" | "points_taken_back";
+type Why = "payment" | "grab" | "refund" | "refunded" | "withdrawal" | "withdrawal_failed" | "paid_out" | "sale" | "points_earned" | "points_spent" | "points_taken_back";
 
 type PointsStatementLine = {
   at_ms: number;
-  kind: PointsWhy;
+  kind: Why;
   points: number;
   /** The reward, the campaign that was boosted in, or what the spender named. */
   reference: string;
@@ -807,26 +796,26 @@ type PointsPage = {
   next: number | null;
 };
 
-type QueueMoved = {
+type Moved = {
   from_rank: number;
   to_rank: number;
 };
 
-type QueueClear = {
+type Clear = {
   campaign: string;
   key: string;
 };
 
-type QueueCleared = {
+type Cleared = {
   cleared: number;
 };
 
-type QueueDisqualify = {
+type Disqualify = {
   campaign: string;
   number: number;
 };
 
-type QueueHolder = {
+type Holder = {
   boosts: number;
   /** Null if unknown. */
   eta_s: number | null;
@@ -835,7 +824,7 @@ type QueueHolder = {
   number: number | null;
   /** From 1; null unless waiting. */
   rank: number | null;
-  status: HistoryStatus;
+  status: QueueStatus;
   user: string;
 };
 
@@ -845,21 +834,21 @@ type QueueFind = {
   user?: string | null;
 };
 
-type QueueListHelpers = {
+type ListHelpers = {
   after?: number | null;
   campaign: string;
-  limit?: BatchLimit;
+  limit?: number;
 };
 
-type QueueHelp = {
+type Help = {
   at_ms: number;
-  name: GroupMasked;
+  name: string;
   /** The ticket that was boosted. */
   number: number;
 };
 
 type QueuePage = {
-  items: QueueHelp[];
+  items: Help[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
 };
@@ -876,7 +865,7 @@ type QueueJoin = {
   order?: QueueOrder | null;
 };
 
-type QueueTicket = {
+type Ticket = {
   boosts: number;
   /** Null if unknown. */
   eta_s: number | null;
@@ -885,33 +874,33 @@ type QueueTicket = {
   number: number | null;
   /** From 1; null unless waiting. */
   rank: number | null;
-  status: HistoryStatus;
+  status: QueueStatus;
 };
 
-type QueueStanding = {
+type Standing = {
   boosts: number;
   /** Null if unknown. */
   eta_s: number | null;
   number: number | null;
   /** From 1; null unless waiting. */
   rank: number | null;
-  status: HistoryStatus;
+  status: QueueStatus;
 };
 
 type QueueList = {
   /** A rank. */
   after?: number | null;
   campaign: string;
-  limit?: BatchLimit;
+  limit?: number;
 };
 
 type QueuePage2 = {
-  items: QueueHolder[];
+  items: Holder[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
 };
 
-type QueueMove = {
+type Move = {
   campaign: string;
   number: number;
   to_rank: number;
@@ -923,7 +912,7 @@ type QueueRelease = {
   key: string;
 };
 
-type QueueReleased = {
+type Released = {
   released: number;
 };
 
@@ -931,19 +920,19 @@ type RewardFind = {
   code: string;
 };
 
-type RewardRedeemedOrder = {
+type RedeemedOrder = {
   amount_fen: number;
   id: string;
 };
 
-type RewardRedemption = {
+type Redemption = {
   at_ms: number;
   discount_fen?: number | null;
-  order?: RewardRedeemedOrder | null;
+  order?: RedeemedOrder | null;
   store?: string | null;
 };
 
-type RewardSource = "win" | "consolation" | "group" | "batch";
+type Source = "win" | "consolation" | "group" | "batch";
 
 type RewardStatus = "available" | "redeemed" | "expired" | "void";
 
@@ -956,13 +945,13 @@ type Reward = {
   flagged: boolean;
   goods?: string[] | null;
   issued_at_ms: number;
-  kind: BatchOfferKind;
+  kind: OfferKind;
   min_spend_fen?: number | null;
   percent?: number | null;
   points?: number | null;
-  redemption?: RewardRedemption | null;
+  redemption?: Redemption | null;
   reward: string;
-  source: RewardSource;
+  source: Source;
   status: RewardStatus;
   /** The campaign's, unless given. */
   stores?: string[] | null;
@@ -979,12 +968,12 @@ type Reward = {
 type RewardPage = {
   items: Reward[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
 type RewardList = {
-  after?: BatchCursor | null;
-  limit?: BatchLimit;
+  after?: string | null;
+  limit?: number;
   status?: RewardStatus | null;
 };
 
@@ -993,7 +982,7 @@ type RewardOrder = {
   id: string;
 };
 
-type RewardRedeem = {
+type Redeem = {
   code: string;
   key: string;
   order?: RewardOrder | null;
@@ -1001,19 +990,19 @@ type RewardRedeem = {
   store?: string | null;
 };
 
-type RewardReverse = {
+type Reverse = {
   key: string;
   reward: string;
 };
 
-type RewardVoid = {
+type Void = {
   reward: string;
 };
 
 type SeriesSpec = {
   /** At or before `opens_at`, it means the next day. */
   closes_at: string;
-  consolation?: BatchOffer | null;
+  consolation?: Offer | null;
   first_day?: string | null;
   goods?: string[] | null;
   helper_points?: number | null;
@@ -1022,7 +1011,7 @@ type SeriesSpec = {
   /** Local time, such as `09:30`. */
   opens_at: string;
   queue: CampaignQueueRules;
-  reward?: BatchOffer | null;
+  reward?: Offer | null;
   rules_text?: string | null;
   series: string;
   stores: string[];
@@ -1035,7 +1024,7 @@ type SeriesStatus = "running" | "ended";
 type Series = {
   /** At or before `opens_at`, it means the next day. */
   closes_at: string;
-  consolation?: BatchOffer | null;
+  consolation?: Offer | null;
   first_day?: string | null;
   goods?: string[] | null;
   helper_points?: number | null;
@@ -1044,7 +1033,7 @@ type Series = {
   /** Local time, such as `09:30`. */
   opens_at: string;
   queue: CampaignQueueRules2;
-  reward?: BatchOffer | null;
+  reward?: Offer | null;
   rules_text?: string | null;
   series: string;
   status: SeriesStatus;
@@ -1074,19 +1063,19 @@ type StoreNamed = {
   store: string;
 };
 
-type Store = {
+type StoreStore = {
   address: string | null;
   name: string;
   store: string;
 };
 
 type StorePage = {
-  items: Store[];
+  items: StoreStore[];
   /** The `after` of the next page; null on the last. */
   next: string | null;
 };
 
-type Store2 = {
+type StoreStore2 = {
   address?: string | null;
   name: string;
   store: string;
@@ -1108,32 +1097,32 @@ type WalletStatementLine = {
 type WalletPage = {
   items: WalletStatementLine[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
-type WalletWithdraw = {
+type Withdraw = {
   amount_fen: number;
   key: string;
 };
 
-type WalletTransferStatus = "pending" | "needs_confirmation" | "succeeded" | "failed";
+type TransferStatus = "pending" | "needs_confirmation" | "succeeded" | "failed";
 
-type WalletWithdrawal = {
+type Withdrawal = {
   amount_fen: number;
   created_at_ms: number;
   /** What the client hands to the cashier, for the user to confirm. */
   params?: unknown;
-  status: WalletTransferStatus;
+  status: TransferStatus;
   withdrawal: string;
 };
 
 type WebhookList = {
-  after?: BatchCursor | null;
+  after?: string | null;
   endpoint?: string | null;
-  limit?: BatchLimit;
+  limit?: number;
 };
 
-type WebhookAttempt = {
+type Attempt = {
   at_ms: number;
   attempt: number;
   cause?: string | null;
@@ -1146,9 +1135,9 @@ type WebhookAttempt = {
 };
 
 type WebhookPage = {
-  items: WebhookAttempt[];
+  items: Attempt[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
 type WithdrawalNamed = {
@@ -1156,25 +1145,25 @@ type WithdrawalNamed = {
 };
 
 type WithdrawalPage = {
-  items: WalletWithdrawal[];
+  items: Withdrawal[];
   /** The `after` of the next page; null on the last. */
-  next: BatchCursor | null;
+  next: string | null;
 };
 
-type BoardRecentBoost = {
+type RecentBoost = {
   at_ms: number;
-  by: GroupMasked;
-  name: GroupMasked;
+  by: string;
+  name: string;
   number: number;
 };
 
 type BoardRow = {
-  name: GroupMasked;
+  name: string;
   number: number;
 };
 
-type BoardQueueBoard = {
-  boosts: BoardRecentBoost[];
+type QueueBoard = {
+  boosts: RecentBoost[];
   next: BoardRow[];
   remaining: number;
   status: CampaignStatus;
@@ -1182,15 +1171,15 @@ type BoardQueueBoard = {
   winners: BoardRow[];
 };
 
-type BoardFormed = {
+type Formed = {
   at_ms: number;
-  leader: GroupMasked;
+  leader: string;
   size: number;
 };
 
-type BoardGroupBoard = {
-  formed: BoardFormed[];
-  groups: GroupSummary[];
+type GroupBoard = {
+  formed: Formed[];
+  groups: Summary[];
   open_groups: number;
   /** Units in stock. */
   remaining: number;
@@ -1207,7 +1196,7 @@ type Membership = {
   units: number;
 };
 
-type MePersonal = {
+type Personal = {
   at_ms: number;
   campaign: string;
   number: number;
@@ -1249,30 +1238,30 @@ type PacketState = {
   grabbed_fen: number;
   greeting: string;
   /** The largest share of a lucky packet, once it is empty. */
-  luckiest: PacketGrab | null;
+  luckiest: Grab | null;
   /** The latest first. */
-  recent: PacketGrab[];
-  sender: PacketPerson;
-  split: PacketSplit;
+  recent: Grab[];
+  sender: Person;
+  split: Split;
   status: PacketStatus;
   total_fen: number;
 };
 
-type StoreKind = "queue" | "group";
+type Kind = "queue" | "group";
 
-type StoreRunningCampaign = {
+type RunningCampaign = {
   campaign: string;
-  kind: StoreKind;
+  kind: Kind;
   status: CampaignStatus;
   title: string;
 };
 
 type StoreState = {
-  campaigns: StoreRunningCampaign[];
+  campaigns: RunningCampaign[];
 };
 
 type TicketEvent = {
-  by: GroupMasked;
+  by: string;
   from_rank: number;
   to_rank: number;
   type: "boosted";

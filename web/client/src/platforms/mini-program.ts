@@ -17,7 +17,6 @@ export interface MiniProgramApi {
     method: "POST";
     header: Record<string, string>;
     data: string;
-    dataType: "其他";
     timeout: number;
     success: (response: { data: unknown }) => void;
     fail: (cause: unknown) => void;
@@ -50,9 +49,9 @@ export function miniProgram(api: MiniProgramApi): Platform {
 
     post: (url, header, data, timeout) =>
       new Promise((resolve, fail) => {
-        // Any `dataType` but "json" leaves the body as text. This is the one that WeChat's typings allow.
-        const success = (response: { data: unknown }) => resolve(response.data as string);
-        api.request({ url, method: "POST", header, data, dataType: "其他", timeout, success, fail });
+        // The host parses a JSON body, and no `dataType` that stops it is common to all hosts.
+        const success = (response: { data: unknown }) => resolve(JSON.stringify(response.data));
+        api.request({ url, method: "POST", header, data, timeout, success, fail });
       }),
 
     onWake(wake) {
