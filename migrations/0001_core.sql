@@ -132,6 +132,7 @@ CREATE TABLE IF NOT EXISTS tickets (
     settled_at_ms BIGINT NOT NULL DEFAULT 0,
     win_number BIGINT NOT NULL DEFAULT 0,
     was_near BIGINT NOT NULL DEFAULT 0,
+    undone_boosts BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (campaign, number),
     UNIQUE (user_id, campaign, attempt)
 ) /* table options */;
@@ -142,6 +143,7 @@ CREATE TABLE IF NOT EXISTS boosts (
     helper_id VARCHAR(128) NOT NULL,
     helper_name VARCHAR(128) NOT NULL,
     ticket BIGINT NOT NULL,
+    gained BIGINT NOT NULL,
     at_ms BIGINT NOT NULL,
     PRIMARY KEY (campaign, owner_id, helper_id)
 ) /* table options */;

@@ -20,15 +20,20 @@ use crate::{
     group::Groups,
     jobs::Jobs,
     ledger::Ledger,
+    monitor::Monitors,
     order::Orders,
     packet::Packets,
     payment::Payments,
     protocol::{Nothing, Text},
     queue::Queues,
+    report::Reports,
     reward::Rewards,
+    risk::Risk,
     series::AllSeries,
     settings::{Settings, made_folder, secrets},
+    staff::{Staff, StaffLog},
     store::{self, Boards, Running},
+    tally::{self, Visits},
     wallet::Wallets,
     webhook::Webhooks,
 };
@@ -59,17 +64,25 @@ impl Server {
 
         let (jobs, ids) =
             (forever(Jobs::new(engine, settings.patience)), forever(Signer::open(ledger, "id_key").await?));
+        let risk = Risk::start(ledger, events).await?;
         let payments = forever(Payments::new(ledger, &settings.cashier).await?);
         let wallets =
             forever(Wallets::new(ledger, payments, ids, settings.wallets, &settings.cashier).await?);
-        let packets = forever(Packets::new(engine, feed, payments, wallets, ids, settings.packets));
+        let packets = forever(Packets::new(engine, feed, payments, wallets, ids, risk, settings.packets));
         let campaigns = forever(Campaigns::new(engine));
-        let queues = forever(Queues::new(engine, feed, campaigns).await?);
-        let groups = forever(Groups::new(engine, feed, campaigns, payments, ids));
-        let (rewards, batches) = (forever(Rewards { ledger }), forever(Batches { ledger }));
+        let queues = forever(Queues::new(engine, feed, campaigns, risk).await?);
+        let groups = forever(Groups::new(engine, feed, campaigns, payments, ids, risk));
+        let (rewards, batches) = (forever(Rewards { ledger, campaigns }), forever(Batches { ledger }));
         let orders = forever(Orders { ledger, qualifying: queues });
         let webhooks = forever(Webhooks::new(ledger, settings.webhooks).await?);
         let series = forever(AllSeries { engine, campaigns });
+        let staff = forever(Staff::new(ledger, secret.clone()));
+        let reports = forever(Reports {
+            ledger,
+            campaigns,
+            zone: settings.time_zone,
+            cashier: payments.cashier_name(),
+        });
         let boards = forever(Boards::new(ledger, secret));
         let table = Table::new(|table| {
             register_parking(engine, table);
@@ -88,12 +101,19 @@ impl Server {
             webhooks.register(table);
             series.register(table);
             boards.register(table);
+            risk.register(table);
+            staff.register(table);
+            reports.register(table, events, feed);
+            forever(StaffLog::new(ledger)).register(table);
+            forever(Visits::new(ledger, campaigns)).register(table);
+            Monitors::start(engine, feed, campaigns).register(table);
             store::register_names(ledger, table);
             Running::start(ledger, events).register(table);
         });
         let edge = forever(Edge::new(table, tokens, settings.limits, || engine.can_take_writes()));
 
         boards.guard(edge, events).await?;
+        staff.guard(edge, events).await?;
         campaigns.set_hosts(vec![queues, groups]);
         engine.start(vec![queues, groups, packets]);
         payments.start(jobs, vec![groups, packets]);
@@ -101,6 +121,7 @@ impl Server {
         batches.start(jobs);
         webhooks.start(engine, events, jobs);
         engine.spawn(series.open_forever());
+        engine.spawn(tally::trim_recent_forever(ledger));
         Ok(Self { listener, edge, engine, private_redis })
     }
 

@@ -6,6 +6,7 @@ local LAYOUT = {
   { 'due', 'ZCARD' }, -- the open groups, by their next deadline
   { 'users', 'HLEN' }, -- user: their units in open and formed groups
   { 'opened', 'HLEN' }, -- the id of every group that there has been
+  { 'marks', 'HLEN' }, -- the accounts on each device, phone and address
 }
 
 local SIZE, MIN_SIZE, EXPIRES_AT_MS, SEATS = 1, 2, 3, 4

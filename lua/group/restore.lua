@@ -14,6 +14,10 @@ function restore.users(shop, rows)
   for _, row in ipairs(rows) do redis.call('HINCRBY', shop.keys.users, row[2], row[3]) end
 end
 
+function restore.marks(shop, rows)
+  restore_marks(shop.keys.marks, rows)
+end
+
 return load_chunk(function(call, chunk)
   local part, rows = next(chunk)
   local shop = part == 'header' and rows or open_entity(call, LAYOUT)

@@ -1,5 +1,6 @@
 -- Seats a batch of shoppers, in order. Request: { group, fingerprint if opening it, user, name, units,
--- store, meta } each. Reply: a seat, a refusal, or `ask_ledger` for a group that is not open or is a repeat.
+-- store, meta, marks? } each.
+-- Reply: a seat, a refusal, or `ask_ledger` for a group that is not open or is a repeat.
 
 local function answer(seat)
   return { Ok = { seated = { seat[NUMBER], seat[HELD_UNTIL_MS], seat[AMOUNT_FEN] } } }
@@ -38,6 +39,7 @@ local function seat_one(call, shop, request)
   local seat = find_seat(group, USER, user)
   if seat then return answer(seat) end
   local refusal = refuse_seat(shop, group, user, units)
+    or refuse_marks(call, shop.keys.marks, 'j', shop.terms.join_caps, request[8])
   if refusal then return refusal end
 
   progress.last_seat = progress.last_seat + 1

@@ -4,6 +4,7 @@
 local LAYOUT = {
   { 'shares', 'LLEN' }, -- the amounts still to be grabbed
   { 'grabs', 'HLEN' }, -- user: their amount
+  { 'marks', 'HLEN' }, -- the accounts on each device, phone and address
 }
 
 local function close_packet(call, packet, has_changed)

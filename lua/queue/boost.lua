@@ -1,4 +1,4 @@
--- Boosts a batch of tickets. Request: { ticket number, helper, helper's name, only asking? } each.
+-- Boosts a batch of tickets. Request: { ticket number, helper, helper's name, only asking?, marks? } each.
 -- Reply: { from rank, to rank } or a refusal each.
 
 local function pair_of(ticket, helper)
@@ -49,6 +49,7 @@ return queue_transition(function(call, queue, requests)
   for index, request in ipairs(requests) do
     local ticket, helper, helper_name, is_asking = read_ticket(queue, request[1]), request[2], request[3], request[4]
     answers[index] = refuse_boost(queue, ticket, helper)
+      or refuse_marks(call, queue.keys.marks, 'b', queue.terms.boost_caps, request[5], ticket.number, is_asking)
       or is_asking and { Ok = { 0, 0 } }
       or boost(call, queue, ticket, helper, helper_name)
   end

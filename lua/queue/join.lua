@@ -1,5 +1,5 @@
 -- Joins a batch of shoppers, in order.
--- Request: { user, name, order? } each; an order's `fault` is what the ledger holds against it.
+-- Request: { user, name, order?, marks? } each; an order's `fault` is what the ledger holds against it.
 -- Reply: a standing or a refusal each, and what the estimates need.
 
 local function refuse_order(queue, order)
@@ -68,6 +68,7 @@ return queue_transition(function(call, queue, joins)
       answers[index] = standing(earlier, rank_of(queue, earlier))
     else
       local refusal = closed or refuse_shopper(call, queue, user, earlier) or refuse_order(queue, order)
+        or refuse_marks(call, keys.marks, 'j', queue.terms.join_caps, join[4])
       if not refusal then issued[user] = issue(user, name, order, earlier) end
       answers[index] = refusal or issued[user]
     end

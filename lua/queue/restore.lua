@@ -10,10 +10,10 @@ function restore.tickets(call, queue, rows)
   for _, row in ipairs(rows) do
     local ticket = {
       member = member_of(row[1]), user = row[2], status = row[3], attempt = row[4], boosts = row[5],
-      received = row[5], joined_at_ms = row[6], was_near = row[8] == 1,
+      received = row[5] + row[9], joined_at_ms = row[6], was_near = row[8] == 1,
     }
     if ticket.attempt > 1 then
-      ticket.received = ticket.boosts + (received_by_user[ticket.user]
+      ticket.received = ticket.received + (received_by_user[ticket.user]
         or read_ticket(queue, redis.call('HGET', queue.keys.users, ticket.user)).received)
     end
     received_by_user[ticket.user] = ticket.received
@@ -43,6 +43,10 @@ end
 
 function restore.orders(_, queue, rows)
   for _, row in ipairs(rows) do redis.call('HSET', queue.keys.orders, row[1], '1') end
+end
+
+function restore.marks(_, queue, rows)
+  restore_marks(queue.keys.marks, rows)
 end
 
 return load_chunk(function(call, chunk)

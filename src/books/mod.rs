@@ -164,7 +164,7 @@ impl Books {
                 _ => changes.push((account, *amount)),
             }
         }
-        transaction.add_many("accounts", ["id", "balance"], changes.into_iter()).await?;
+        transaction.add_many("accounts", &["id", "balance"], changes.into_iter()).await?;
         let sql = "SELECT id FROM accounts WHERE balance < ? AND id IN (?..)";
         let overdrawn: Vec<(String,)> =
             transaction.all_among(sql, 0_i64, self.debited.iter().map(String::as_str)).await?;

@@ -7,6 +7,7 @@ mod group_rules;
 mod listing;
 mod offer;
 mod queue_rules;
+mod risk_rules;
 mod spec;
 
 use std::sync::{Arc, OnceLock};
@@ -22,6 +23,7 @@ pub use group_rules::{Checkout, Counts, GroupRules};
 pub use listing::stores_filter;
 pub use offer::{Offer, OfferKind};
 pub use queue_rules::{Mode, QueueRules};
+pub use risk_rules::RiskRules;
 pub use spec::{Kind, Spec, Terms, patched};
 
 use crate::{
@@ -76,9 +78,12 @@ impl Campaigns {
         self.register_control(table);
         self.register_listing(table);
         table.topic("board", Access::Anyone, move |caller: Caller, request: TopicRequest| async move {
-            let campaign = self.reach(&caller, &request.subject()?).await?;
-            self.host(campaign.kind).board(campaign).await
+            self.board(self.reach(&caller, &request.subject()?).await?).await
         });
+    }
+
+    pub async fn board(&self, campaign: Arc<Campaign>) -> Result<Box<dyn Topic>> {
+        self.host(campaign.kind).board(campaign).await
     }
 
     /// Runs a script on the campaign. None if it has ended.

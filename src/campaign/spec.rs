@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{GroupRules, Mode, Offer, QueueRules};
+use super::{GroupRules, Mode, Offer, QueueRules, RiskRules};
 use crate::protocol::{Error, Id, InstantMs, Prose, Result, StoreId, Text, Within, frame};
 
 const MAX_STORES: usize = 1000;
@@ -34,6 +34,7 @@ pub struct Spec {
     pub consolation: Option<Offer>,
     /// For each boost given.
     pub helper_points: Option<Within<1, 1_000_000>>,
+    pub risk: Option<RiskRules>,
     pub queue: Option<QueueRules>,
     pub group: Option<GroupRules>,
 }
@@ -45,6 +46,9 @@ pub struct Terms {
     pub ends_at_ms: Option<InstantMs>,
     /// A person's wins across the campaign's series.
     pub max_wins: Option<i64>,
+    /// For a device, a phone and an address.
+    pub join_caps: [i64; 3],
+    pub boost_caps: [i64; 3],
     pub queue: Option<QueueRules>,
     pub group: Option<GroupRules>,
 }
@@ -59,6 +63,8 @@ impl Spec {
             starts_at_ms: self.starts_at_ms,
             ends_at_ms: self.ends_at_ms,
             max_wins,
+            join_caps: self.risk.unwrap_or_default().join_caps(),
+            boost_caps: self.risk.unwrap_or_default().boost_caps(),
             queue: self.queue,
             group: self.group,
         }

@@ -1,5 +1,6 @@
 //! The commands.
 
+mod admin;
 mod audit;
 mod client;
 mod demo;
@@ -24,6 +25,8 @@ enum Cli {
     Demo(Settings),
     /// Check that the books balance; takes the settings of `serve`
     Audit(Settings),
+    /// Make an admin account, or reset one, and print the link that sets its password
+    Admin(admin::Admin),
     /// Print a signed token
     #[command(after_help = "Example: rallycast token lee --role staff --store north")]
     Token(terminal::Mint),
@@ -36,8 +39,10 @@ enum Cli {
 }
 
 fn parse() -> Result<Cli> {
-    let mut command =
-        Cli::command().mut_subcommand("serve", with_variables).mut_subcommand("audit", with_variables);
+    let mut command = Cli::command()
+        .mut_subcommand("serve", with_variables)
+        .mut_subcommand("audit", with_variables)
+        .mut_subcommand("admin", with_variables);
     command = command
         .mut_subcommand("demo", |demo| demo.mut_arg("data_dir", |flag| flag.default_value(demo::DATA_DIR)));
     let first_look = command.clone().get_matches();
@@ -54,6 +59,7 @@ pub async fn run() -> Result<()> {
     match parse()? {
         Cli::Serve(settings) => serve::run(settings).await,
         Cli::Demo(settings) => demo::run(settings).await,
+        Cli::Admin(admin) => admin.run().await,
         Cli::Audit(settings) => audit::run(settings).await,
         Cli::Token(mint) => mint.run(),
         Cli::Call(call) => call.run().await,

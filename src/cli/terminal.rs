@@ -34,6 +34,12 @@ struct Claims {
     /// Lets a shopper send red packets
     #[arg(long)]
     leader: bool,
+    /// A shopper's device, for the risk rules
+    #[arg(long)]
+    device: Option<Text<0, 256>>,
+    /// A shopper's phone number, for the risk rules
+    #[arg(long)]
+    phone: Option<Text<0, 32>>,
     /// A store that staff or a board may reach; repeat it for more
     #[arg(long)]
     store: Vec<StoreId>,
@@ -99,6 +105,8 @@ impl Claims {
             avatar: self.avatar,
             chat: self.chat,
             leader: self.leader,
+            device: self.device,
+            phone: self.phone,
             stores: self.store,
             ..identity
         })

@@ -16,6 +16,8 @@ use crate::{
 pub struct Census {
     pub addresses: Tally<IpAddr>,
     pub users: Tally<UserId>,
+    /// Also counts handshakes that are under way.
+    pub web_sockets: Tally<()>,
     sockets: Mutex<Slab<Enrolled>>,
 }
 
@@ -25,10 +27,6 @@ struct Enrolled {
 }
 
 impl Census {
-    pub fn socket_count(&self) -> usize {
-        self.sockets.lock().len()
-    }
-
     pub fn enrol(&'static self, outbox: Arc<Outbox>) -> Enrolment {
         Enrolment { census: self, slot: self.sockets.lock().insert(Enrolled { outbox, identity: None }) }
     }

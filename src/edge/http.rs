@@ -3,10 +3,10 @@
 use std::{convert::Infallible, net::IpAddr, pin::pin, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::{
     HeaderMap, Method, StatusCode,
-    body::{Body, Incoming},
+    body::{Body as _, Incoming},
     header::{self, HeaderValue},
     server::conn::http1,
     service::service_fn,
@@ -15,14 +15,14 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{net::TcpStream, time::timeout};
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
-use super::{Edge, Identity, Role, census::Admission, socket::Socket};
+use super::{Download, Edge, Identity, Role, body::Body, census::Admission, socket::Socket};
 use crate::protocol::{
     Code, Error, Result,
     frame::{self, Fields},
 };
 
 type Request = hyper::Request<Incoming>;
-type Response = hyper::Response<Full<Bytes>>;
+type Response = hyper::Response<Body>;
 
 /// For a request's head, for its body, and for an idle connection.
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,6 +50,12 @@ fn refusal(status: StatusCode, cause: String) -> Response {
     let mut response = json(&Err(Error::bad_request(cause)));
     *response.status_mut() = status;
     response
+}
+
+fn file(Download { file_name, content_type, body }: Download) -> Response {
+    let response = hyper::Response::builder().header(header::CONTENT_TYPE, content_type);
+    let response = response.header(header::CONTENT_DISPOSITION, format!("attachment; filename={file_name}"));
+    response.body(Body::Streamed(body)).expect("the headers are plain ASCII")
 }
 
 fn too_large(max_bytes: usize) -> Response {
@@ -140,7 +146,7 @@ impl Edge {
         let work = if let Some(endpoint) = self.table.endpoints.get(op) {
             self.charge(None, client)?;
             let Some(body) = read_body(body, max_bytes).await? else { return Ok(too_large(max_bytes)) };
-            endpoint(head.headers, body)
+            endpoint(head.headers, body, self.limits.limited_address(client))
         } else {
             let identity = self.bearer(&head.headers);
             self.charge(identity.as_ref().ok(), client)?;
@@ -152,7 +158,12 @@ impl Edge {
                 max_bytes = MAX_HEAVY_BODY_BYTES;
             }
             let Some(body) = read_body(body, max_bytes).await? else { return Ok(too_large(max_bytes)) };
-            self.table.run(op, &identity, Fields::parse(if body.is_empty() { b"{}" } else { &body })?)?
+            let (caller, fields) =
+                (self.caller(identity, client), Fields::parse(if body.is_empty() { b"{}" } else { &body })?);
+            if self.table.is_download(op) {
+                return Ok(file(self.table.start_download(op, caller, fields)?.await?));
+            }
+            self.table.run(op, caller, fields)?
         };
         // In a task of its own, the work is not cut short when the client hangs up.
         Ok(json(&self.connections.spawn(work).await.unwrap_or_else(|_| Err(Error::unavailable()))))
@@ -175,12 +186,11 @@ impl Edge {
         admission: AddressAdmission,
     ) -> Result<Response> {
         self.charge(None, client)?;
-        if self.census.socket_count() >= self.limits.max_sockets {
-            return Err(Code::Unavailable
-                .because("this node holds as many sockets as it may")
-                .retry_after(5));
-        }
-        let mut response = create_response_with_body(&request, Full::default)
+        let is_full =
+            || Code::Unavailable.because("this node holds as many sockets as it may").retry_after(5);
+        let admission =
+            (admission, self.census.web_sockets.admit((), self.limits.max_sockets).ok_or_else(is_full)?);
+        let mut response = create_response_with_body(&request, Body::default)
             .map_err(|cause| Error::bad_request(format!("not a WebSocket handshake: {cause}")))?;
         // A client that offers subprotocols fails the handshake unless one comes back.
         let offered =

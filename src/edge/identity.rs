@@ -33,11 +33,22 @@ pub struct Identity {
     /// May send red packets.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub leader: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<Text<0, 256>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phone: Option<Text<0, 32>>,
+    /// For a staff account's token: the account's version when it was signed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub account_version: i64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stores: Vec<StoreId>,
     /// Unix seconds; JWT allows a fraction.
     #[serde(rename = "exp")]
     pub expires_at_s: serde_json::Number,
+}
+
+fn is_zero(number: &i64) -> bool {
+    *number == 0
 }
 
 impl Identity {
@@ -49,6 +60,9 @@ impl Identity {
             avatar: None,
             chat: None,
             leader: false,
+            device: None,
+            phone: None,
+            account_version: 0,
             stores: Vec::new(),
             expires_at_s,
         }
@@ -99,7 +113,6 @@ impl Identity {
 /// The long form of `as`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-#[expect(dead_code, reason = "the protocol accepts fields that no rule reads yet")]
 struct OnBehalf {
     user: UserId,
     name: Option<Nickname>,
@@ -118,22 +131,26 @@ pub struct Caller {
     identity: Arc<Identity>,
     /// The merchant's backend speaks, so it may assert things about the shopper.
     pub is_vouched_for: bool,
+    /// As caps count it; None if it is unknown or exempt.
+    pub address: Option<IpAddr>,
 }
 
 impl Caller {
-    pub(super) fn new(holder: &Arc<Identity>, on_behalf: Option<Value>) -> Result<Self> {
-        let Some(on_behalf) = on_behalf else {
-            return Ok(Self { identity: holder.clone(), is_vouched_for: false });
-        };
-        if holder.role != Role::Admin {
+    pub(super) fn new(holder: Arc<Identity>, address: Option<IpAddr>) -> Self {
+        Self { identity: holder, is_vouched_for: false, address }
+    }
+
+    pub(super) fn acting_as(self, on_behalf: Option<Value>) -> Result<Self> {
+        let Some(on_behalf) = on_behalf else { return Ok(self) };
+        if self.role != Role::Admin {
             return Err(Code::Forbidden.because("only an admin may use `as`"));
         }
         let long_form = if on_behalf.is_object() { on_behalf } else { json!({"user": on_behalf}) };
-        let OnBehalf { user, name, avatar, chat, leader, .. } =
+        let OnBehalf { user, name, avatar, chat, leader, device, phone, ip } =
             frame::typed(&long_form).map_err(|cause| Error::bad_request(format!("as: {cause}")))?;
-        let shopper = Identity::new(user, Role::Shopper, holder.expires_at_s.clone());
-        let identity = Arc::new(Identity { name, avatar, chat, leader, ..shopper });
-        Ok(Self { identity, is_vouched_for: true })
+        let shopper = Identity::new(user, Role::Shopper, self.expires_at_s.clone());
+        let identity = Arc::new(Identity { name, avatar, chat, leader, device, phone, ..shopper });
+        Ok(Self { identity, is_vouched_for: true, address: ip.map(super::counted_address) })
     }
 }
 

@@ -38,7 +38,7 @@ pub struct Limits {
     pub(super) max_subscriptions: usize,
     /// WebSockets on this node
     #[arg(long, value_name = "N", default_value_t = 100_000)]
-    pub(super) max_sockets: usize,
+    pub(super) max_sockets: u32,
     /// Connections from one address
     #[arg(long, value_name = "N", default_value_t = 2000)]
     pub(super) max_sockets_per_address: u32,
@@ -88,13 +88,17 @@ impl Limits {
         client
     }
 
-    /// What an address is counted as; None if it is exempt. An IPv6 client owns a whole /64.
+    /// None if the address is exempt.
     pub(super) fn limited_address(&self, address: IpAddr) -> Option<IpAddr> {
-        match address {
-            _ if self.exempt_net.iter().any(|network| network.contains(&address)) => None,
-            IpAddr::V4(_) => Some(address),
-            IpAddr::V6(address) => Some(Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()),
-        }
+        (!self.exempt_net.iter().any(|network| network.contains(&address))).then(|| counted_address(address))
+    }
+}
+
+/// What an address is counted as: an IPv6 client owns a whole /64.
+pub fn counted_address(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        v4 => v4,
     }
 }
 

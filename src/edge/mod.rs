@@ -2,6 +2,7 @@
 //! It knows nothing of what the operations do.
 
 mod accept;
+mod body;
 mod census;
 mod http;
 mod identity;
@@ -10,16 +11,19 @@ mod session;
 mod socket;
 mod table;
 mod tokens;
+mod witness;
 
 use std::net::IpAddr;
 
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use accept::bind;
+pub use body::Download;
 pub use identity::{Caller, Identity, Role};
-pub use limits::Limits;
+pub use limits::{Limits, counted_address};
 pub use table::{Access, Table, TopicRequest};
 pub use tokens::{Secret, Tokens};
+pub use witness::{Action, Witness};
 
 use crate::protocol::{Close, UserId};
 use census::Census;
@@ -58,6 +62,24 @@ impl Edge {
     /// Refuses the board's tokens from now on, and closes its sockets.
     pub fn revoke_board(&self, board: UserId) {
         self.tokens.revoked_boards.insert(board);
+        self.close_revoked();
+    }
+
+    /// Likewise for a staff account's tokens of earlier versions.
+    pub fn void_tokens_before(&self, account: UserId, version: i64) {
+        self.tokens
+            .account_versions
+            .entry(account)
+            .and_modify(|known| *known = version.max(*known))
+            .or_insert(version);
+        self.close_revoked();
+    }
+
+    fn caller(&self, holder: std::sync::Arc<Identity>, client: IpAddr) -> Caller {
+        Caller::new(holder, self.limits.limited_address(client))
+    }
+
+    fn close_revoked(&self) {
         self.census.close_those(Close::Revoked, |holder| {
             holder.is_some_and(|holder| self.tokens.is_revoked(holder))
         });

@@ -146,9 +146,10 @@ impl Session {
             return Ok(Handled::Authenticated);
         }
         let identity = self.identity.as_ref().ok_or(Code::Unauthenticated.because("send `auth` first"))?;
+        let caller = self.edge.caller(identity.clone(), self.client);
         let work = match &*op {
             "sub" => {
-                let (topic, opening) = self.edge.table.open_topic(identity, fields)?;
+                let (topic, opening) = self.edge.table.open_topic(caller, fields, false)?;
                 Work::Subscribe(self.add_watch(topic)?, opening)
             }
             "unsub" => {
@@ -157,7 +158,7 @@ impl Session {
                 self.reply(id, &Ok(frame::to_json(&Nothing {})));
                 return Ok(Handled::Other);
             }
-            op => Work::Operation(self.edge.table.run(op, identity, fields)?),
+            op => Work::Operation(self.edge.table.run(op, caller, fields)?),
         };
         self.in_flight.get_or_insert_default().push(InFlight(id.clone(), work));
         Ok(Handled::Other)

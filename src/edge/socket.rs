@@ -25,7 +25,7 @@ use tokio_tungstenite::{
     },
 };
 
-use super::{Edge, http::AddressAdmission, session::Session};
+use super::{Edge, census::Admission, http::AddressAdmission, session::Session};
 use crate::{
     clock,
     protocol::Close,
@@ -86,7 +86,7 @@ pub struct Socket {
     opened_at: Instant,
     heard_at: Instant,
     pinged_at: Instant,
-    _admission: AddressAdmission,
+    _admission: (AddressAdmission, Admission<()>),
 }
 
 impl Socket {
@@ -95,7 +95,7 @@ impl Socket {
         stream: TcpStream,
         already_read: Vec<u8>,
         client: IpAddr,
-        admission: AddressAdmission,
+        admission: (AddressAdmission, Admission<()>),
     ) -> Box<Self> {
         let (reader, writer) = stream.into_split();
         let outbox = Arc::new(Outbox::new(writer));

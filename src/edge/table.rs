@@ -1,6 +1,6 @@
 //! The table of operations and topics, which serves WebSocket, HTTP and `api.describe` alike.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, net::IpAddr, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
@@ -8,7 +8,7 @@ use hyper::HeaderMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Caller, Identity, Role};
+use super::{Action, Caller, Download, Role, Witness};
 use crate::{
     protocol::{
         Code, Error, Nothing, Result, Text, Within,
@@ -24,6 +24,8 @@ const SLOW_REQUEST_TIMEOUT: Duration = Duration::from_secs(600);
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
+    /// Needs no token, and works only over HTTP.
+    Open,
     Anyone,
     /// A shopper, or an admin who names one in `as`.
     Shopper,
@@ -35,7 +37,7 @@ pub enum Access {
 impl Access {
     fn check(self, caller: &Caller, name: &str) -> Result<()> {
         let who = match (self, caller.role) {
-            (Self::Anyone, _)
+            (Self::Open | Self::Anyone, _)
             | (Self::Shopper, Role::Shopper)
             | (Self::Staff, Role::Staff | Role::Admin)
             | (Self::Admin, Role::Admin) => return Ok(()),
@@ -78,6 +80,9 @@ struct Api {
 pub struct TopicRequest {
     pub topic: Text<1, 128>,
     pub after: Option<Within<0, { i64::MAX }>>,
+    /// It came as `get`.
+    #[serde(skip)]
+    pub is_once: bool,
 }
 
 impl TopicRequest {
@@ -99,7 +104,7 @@ struct Snapshot {
 }
 
 type TopicHandler = Handler<TopicRequest, Box<dyn Topic>>;
-type Endpoint = Box<dyn Fn(HeaderMap, Bytes) -> Running<Vec<u8>> + Send + Sync>;
+type Endpoint = Box<dyn Fn(HeaderMap, Bytes, Option<IpAddr>) -> Running<Vec<u8>> + Send + Sync>;
 
 struct Operation {
     access: Access,
@@ -110,6 +115,8 @@ struct Operation {
 pub struct Table {
     operations: HashMap<&'static str, Operation>,
     pub(super) endpoints: HashMap<&'static str, Endpoint>,
+    downloads: HashMap<&'static str, (Access, Handler<Fields, Download>)>,
+    witness: Option<&'static dyn Witness>,
     topics: HashMap<&'static str, (Access, TopicHandler)>,
     topic_descriptions: Vec<TopicDescription>,
     descriptions: Vec<Description>,
@@ -138,6 +145,8 @@ impl Table {
         let mut table = Self {
             operations: HashMap::new(),
             endpoints: HashMap::new(),
+            downloads: HashMap::new(),
+            witness: None,
             topics: HashMap::new(),
             topic_descriptions: Vec::new(),
             descriptions,
@@ -184,7 +193,7 @@ impl Table {
         path: &'static str,
         run: impl Fn(HeaderMap, Bytes) -> Run + Send + Sync + 'static,
     ) {
-        let handler = move |headers, body| {
+        let handler = move |headers, body, _| {
             with_deadline(REQUEST_TIMEOUT, run(headers, body).map_ok(|result| to_json(&result)))
         };
         self.endpoints.insert(path, Box::new(handler));
@@ -216,38 +225,108 @@ impl Table {
         });
     }
 
+    /// An operation for those who have no token yet. `run` gets the client's address, unless it is exempt.
+    pub fn open_operation<In, Out, Run>(
+        &mut self,
+        name: &'static str,
+        run: impl Fn(Option<IpAddr>, In) -> Run + Send + Sync + 'static,
+    ) where
+        In: DeserializeOwned + JsonSchema,
+        Out: Serialize + JsonSchema,
+        Run: Future<Output = Result<Out>> + Send + 'static,
+    {
+        let handler = move |_, body: Bytes, address| match Fields::parse(&body).and_then(Fields::into_request)
+        {
+            Ok(request) => {
+                with_deadline(REQUEST_TIMEOUT, run(address, request).map_ok(|result| to_json(&result)))
+            }
+            Err(refusal) => std::future::ready(Err(refusal)).boxed(),
+        };
+        self.endpoints.insert(name, Box::new(handler));
+        self.descriptions.push(describe::<In, Out>(name, Access::Open));
+    }
+
+    /// A `POST /v1/<name>` that answers with a file.
+    pub fn download<In: DeserializeOwned, Run: Future<Output = Result<Download>> + Send + 'static>(
+        &mut self,
+        name: &'static str,
+        access: Access,
+        run: impl Fn(Caller, In) -> Run + Send + Sync + 'static,
+    ) {
+        let handler = move |caller, fields: Fields| Ok(run(caller, fields.into_request()?).boxed());
+        self.downloads.insert(name, (access, Box::new(handler)));
+    }
+
+    pub fn witness(&mut self, witness: &'static dyn Witness) {
+        self.witness = Some(witness);
+    }
+
     /// Checks a request and returns its work, which yields the result as JSON.
-    pub(super) fn run(
-        &self,
-        op: &str,
-        holder: &Arc<Identity>,
-        mut fields: Fields,
-    ) -> Result<Running<Vec<u8>>> {
+    pub(super) fn run(&self, op: &str, holder: Caller, fields: Fields) -> Result<Running<Vec<u8>>> {
         if op == "get" {
-            let (_, opening) = self.open_topic(holder, fields)?;
+            let (_, opening) = self.open_topic(holder, fields, true)?;
             return Ok(opening.map_ok(|topic| topic.snapshot()).boxed());
         }
         let Some(Operation { access, is_heavy, handler }) = self.operations.get(op) else {
-            return Err(Error {
-                code: Code::NotFound,
-                ..Error::bad_request(format!("unknown operation {op:?}"))
-            });
+            let is_http_only = self.endpoints.contains_key(op) || self.is_download(op);
+            let cause = if is_http_only {
+                format!("`{op}` works only over HTTP")
+            } else {
+                format!("unknown operation {op:?}")
+            };
+            return Err(Error { code: Code::NotFound, ..Error::bad_request(cause) });
         };
-        let caller = Caller::new(holder, fields.take("as"))?;
-        access.check(&caller, op)?;
-        Ok(with_deadline(
+        self.start(
+            op,
+            *access,
+            handler,
+            holder,
+            fields,
             if *is_heavy { SLOW_REQUEST_TIMEOUT } else { REQUEST_TIMEOUT },
-            handler(caller, fields)?,
-        ))
+        )
+    }
+
+    pub(super) fn is_download(&self, name: &str) -> bool {
+        self.downloads.contains_key(name)
+    }
+
+    pub(super) fn start_download(
+        &self,
+        name: &str,
+        holder: Caller,
+        fields: Fields,
+    ) -> Result<Running<Download>> {
+        let (access, handler) = &self.downloads[name];
+        self.start(name, *access, handler, holder, fields, REQUEST_TIMEOUT)
+    }
+
+    fn start<Out: Send + 'static>(
+        &self,
+        name: &str,
+        access: Access,
+        handler: &Handler<Fields, Out>,
+        holder: Caller,
+        mut fields: Fields,
+        time_limit: Duration,
+    ) -> Result<Running<Out>> {
+        let caller = holder.acting_as(fields.take("as"))?;
+        access.check(&caller, name)?;
+        let action = Action::of(&caller, name, &mut fields)?;
+        let work = handler(caller, fields)?;
+        Ok(match action.zip(self.witness) {
+            Some((action, witness)) => with_deadline(time_limit, action.around(witness, work)),
+            None => with_deadline(time_limit, work),
+        })
     }
 
     pub(super) fn open_topic(
         &self,
-        holder: &Arc<Identity>,
+        holder: Caller,
         mut fields: Fields,
+        is_once: bool,
     ) -> Result<(Text<1, 128>, Running<Box<dyn Topic>>)> {
-        let caller = Caller::new(holder, fields.take("as"))?;
-        let request: TopicRequest = fields.into_request()?;
+        let caller = holder.acting_as(fields.take("as"))?;
+        let request = TopicRequest { is_once, ..fields.into_request()? };
         let name = request.topic.clone();
         let kind = name.split(':').next().unwrap_or_default();
         let (access, open) =

@@ -1,7 +1,7 @@
 use std::str::FromStr;
 
 use anyhow::ensure;
-use dashmap::DashSet;
+use dashmap::{DashMap, DashSet};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use crate::{
 };
 
 /// Has no `Debug` or `Display`, so that it cannot end up in a log.
+#[derive(Clone)]
 pub struct Secret(String);
 
 impl FromStr for Secret {
@@ -34,6 +35,7 @@ pub struct Tokens {
     shopper_key: Option<DecodingKey>,
     validation: Validation,
     pub(super) revoked_boards: DashSet<UserId>,
+    pub(super) account_versions: DashMap<UserId, i64>,
 }
 
 fn unauthenticated(cause: impl std::fmt::Display) -> Error {
@@ -52,11 +54,19 @@ impl Tokens {
             shopper_key: shopper_secret.map(key).transpose()?,
             validation,
             revoked_boards: DashSet::new(),
+            account_versions: DashMap::new(),
         })
     }
 
     pub(super) fn is_revoked(&self, identity: &Identity) -> bool {
-        identity.role == Role::Board && self.revoked_boards.contains(&identity.user)
+        match identity.role {
+            Role::Shopper => false,
+            Role::Board => self.revoked_boards.contains(&identity.user),
+            Role::Staff | Role::Admin => self
+                .account_versions
+                .get(&identity.user)
+                .is_some_and(|version| identity.account_version < *version),
+        }
     }
 
     pub(super) fn verify(&self, token: &str) -> Result<Identity> {

@@ -66,7 +66,12 @@ impl Engine {
             Some(partition) => {
                 serde_json::from_str(hint).into_iter().for_each(|cursor| self.learn(partition, cursor))
             }
-            None => hint.parse().into_iter().for_each(|seq| _ = self.events_announced.send_replace(seq)),
+            None => match hint.strip_prefix(super::roll_call::PREFIX) {
+                Some(number) => {
+                    number.parse().into_iter().for_each(|number| _ = self.roll_calls.send(number))
+                }
+                None => hint.parse().into_iter().for_each(|seq| _ = self.events_announced.send_replace(seq)),
+            },
         }
     }
 }

@@ -14,6 +14,7 @@ mod link;
 mod parking;
 mod private_redis;
 mod rebuild;
+mod roll_call;
 mod script;
 mod upkeep;
 
@@ -69,6 +70,7 @@ pub struct Engine {
     commits: Batcher<PartitionId, commit::Ask, commit::Verdict>,
     /// The newest event that any node has announced.
     events_announced: watch::Sender<i64>,
+    roll_calls: broadcast::Sender<i64>,
 }
 
 impl Engine {
@@ -100,6 +102,7 @@ impl Engine {
             activities: OnceLock::new(),
             commits: Batcher::default(),
             events_announced: watch::Sender::new(0),
+            roll_calls: broadcast::Sender::new(NOTICE_BACKLOG),
         })
     }
 

@@ -7,6 +7,7 @@ use std::{
 
 use dashmap::DashMap;
 use parking_lot::Mutex;
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::{
@@ -91,7 +92,13 @@ impl Events {
         };
         let last_seq = self.last_seq_reads.submit((), (), read).await?;
         let seq = request.after.map_or(last_seq, |after| after.0.min(last_seq));
-        Ok(Box::new(Me { events: self, user: caller.user.to_string().into(), seq }))
+        let polled = match request.after.filter(|_| request.is_once) {
+            Some(_) => {
+                Some(store::read_after(self.engine.ledger, Some(&caller.user), seq, REPLAY_PAGE).await?)
+            }
+            None => None,
+        };
+        Ok(Box::new(Me { events: self, user: caller.user.to_string().into(), seq, polled }))
     }
 
     /// Reads from the ledger until the listener is level with the live events.
@@ -126,11 +133,15 @@ struct Me {
     events: &'static Events,
     user: Box<str>,
     seq: i64,
+    /// For `get` with `after`: the next page of events.
+    polled: Option<Vec<Stored>>,
 }
 
 impl Topic for Me {
     fn snapshot(&self) -> Vec<u8> {
-        frame::to_json(&serde_json::json!({"seq": self.seq}))
+        let Some(polled) = &self.polled else { return frame::to_json(&json!({"seq": self.seq})) };
+        let numbered = |event: &Stored| json!({"seq": event.seq, "event": serde_json::from_str::<Value>(&event.body).ok()});
+        frame::to_json(&json!({"seq": self.seq, "events": Vec::from_iter(polled.iter().map(numbered))}))
     }
 
     fn subscribe(self: Box<Self>, outbox: &Arc<Outbox>, request: &RequestId) -> Box<dyn Subscription> {

@@ -7,5 +7,5 @@ mod tail;
 mod warehouse;
 
 pub use personal::{Membership, Personal};
-pub use store::{Event, last_seq, lock, read_after, record};
+pub use store::{Event, create_counter, last_seq, lock, read_after, record};
 pub use tail::Events;

@@ -11,7 +11,7 @@ use super::Event;
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Personal<'a> {
-    Won { campaign: &'a str, number: u32, at_ms: i64 },
+    Won { campaign: &'a str, number: u32, under_review: Option<bool>, at_ms: i64 },
     Reward { reward: &'a str, kind: &'a str, campaign: Option<&'a str>, at_ms: i64 },
     GroupFormed(Membership<'a>),
     GroupFailed(Membership<'a>),

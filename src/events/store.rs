@@ -57,7 +57,7 @@ pub async fn last_seq(session: &mut Session) -> Result<i64> {
     Ok(seq)
 }
 
-pub(super) async fn create_counter(ledger: &Ledger) -> Result<()> {
+pub async fn create_counter(ledger: &Ledger) -> Result<()> {
     let sql = "INSERT INTO counters (name, value) VALUES ('events', 0)";
     ledger.write().await?.insert_if_absent(sql, params![]).await.map(drop)
 }

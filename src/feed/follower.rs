@@ -30,6 +30,8 @@ pub struct Opening {
 
 pub enum Message {
     Open(Opening),
+    Count(Arc<str>, oneshot::Sender<usize>),
+    Reload,
     /// With the seq of the snapshot that the mirror now holds.
     Loaded(Arc<str>, Result<i64>),
 }
@@ -90,6 +92,10 @@ impl Follower {
             match message {
                 Message::Open(opening) if self.needs_no_read(&opening) => self.open(opening),
                 Message::Open(opening) => openings.push(opening),
+                Message::Count(entity, answer) => {
+                    _ = answer.send(self.slots.get(&entity).map_or(0, |slot| slot.mirror.watchers()))
+                }
+                Message::Reload => self.reload_all(),
                 Message::Loaded(entity, outcome) => self.finish_load(&entity, outcome),
             }
         }
@@ -141,10 +147,7 @@ impl Follower {
             Some(entries) => {
                 entries.iter().filter(|entry| entry.has_facts()).for_each(|entry| self.apply(entry))
             }
-            None => {
-                let entities: Vec<_> = self.slots.keys().cloned().collect();
-                entities.iter().for_each(|entity| self.reload(entity, Duration::ZERO));
-            }
+            None => self.reload_all(),
         }
     }
 
@@ -162,6 +165,11 @@ impl Follower {
             );
             self.reload(&entry.entity.as_str().into(), Duration::ZERO);
         }
+    }
+
+    fn reload_all(&mut self) {
+        let entities: Vec<_> = self.slots.keys().cloned().collect();
+        entities.iter().for_each(|entity| self.reload(entity, Duration::ZERO));
     }
 
     /// Loads outside this task, so that a long queue does not hold up its neighbours.
@@ -209,7 +217,7 @@ impl Follower {
 
     fn drop_unused(&mut self) {
         self.slots.retain(|_, slot| {
-            if slot.mirror.is_watched() || slot.loading.is_some() {
+            if slot.mirror.watchers() > 0 || slot.loading.is_some() {
                 slot.used_at = Instant::now();
             }
             slot.used_at.elapsed() < UNWATCHED_LIFETIME

@@ -23,7 +23,7 @@ pub trait Mirror: Any + Send + Sync {
 
     fn apply(&self, entry: &Entry) -> anyhow::Result<()>;
 
-    fn is_watched(&self) -> bool;
+    fn watchers(&self) -> usize;
 
     /// Whether it holds the entity's end, after which nothing changes.
     fn is_final(&self) -> bool;
@@ -48,6 +48,18 @@ impl Feed {
                 .map(|partition| Follower::spawn(engine, partition))
                 .collect(),
         }
+    }
+
+    /// The subscriptions to an entity on this node. It loads nothing.
+    pub async fn watchers(&self, entity: &Entity) -> usize {
+        let (answer, answered) = oneshot::channel();
+        self.followers[usize::from(entity.partition)].send(Message::Count(entity.name.clone(), answer)).ok();
+        answered.await.unwrap_or(0)
+    }
+
+    /// For a change in the ledger that no journal holds.
+    pub fn reload_all(&self) {
+        self.followers.iter().for_each(|follower| drop(follower.send(Message::Reload)));
     }
 
     pub async fn open<M: Mirror>(

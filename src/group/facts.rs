@@ -7,6 +7,7 @@ use super::rows::{SeatStatus, Status};
 use crate::{
     campaign::{self, Life, Record, Terms},
     ledger::{Session, params},
+    risk,
 };
 
 #[derive(Deserialize)]
@@ -23,6 +24,8 @@ pub enum Fact<'a> {
     },
     #[serde(borrow)]
     Seated(Seated<'a>),
+    #[serde(borrow)]
+    Risk(risk::Fact<'a>),
     Paid {
         group: &'a str,
         seat: i64,

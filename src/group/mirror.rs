@@ -182,6 +182,7 @@ impl GroupsMirror {
                     );
                     continue;
                 }
+                Fact::Risk(_) => continue,
                 Fact::Seated(ref seated) => seated.group,
                 Fact::Paid { group, .. } | Fact::Freed { group, .. } | Fact::Ended { group, .. } => group,
             };
@@ -273,10 +274,11 @@ impl Mirror for GroupsMirror {
         Ok(())
     }
 
-    fn is_watched(&self) -> bool {
+    fn watchers(&self) -> usize {
         let mut shop = self.shop.lock();
         shop.audiences.retain(|_, audience| audience.strong_count() > 0);
-        self.board.is_watched() || !shop.audiences.is_empty()
+        self.board.watchers()
+            + shop.audiences.values().filter_map(Weak::upgrade).map(|group| group.watchers()).sum::<usize>()
     }
 
     fn is_final(&self) -> bool {

@@ -26,6 +26,7 @@ use crate::{
     payment::Payments,
     protocol::{Code, Error, Result, Text, frame::to_json},
     push::{Audience, Shared, Topic},
+    risk::Risk,
 };
 use mirror::{Board, GroupsMirror};
 use rows::Group;
@@ -33,7 +34,15 @@ use shown::State;
 
 macro_rules! group_script {
     ($file:expr) => {
-        script!("lib/partition", "lib/transition", "lib/entity", "campaign/lifecycle", "group/frame", $file)
+        script!(
+            "lib/partition",
+            "lib/transition",
+            "lib/entity",
+            "lib/risk",
+            "campaign/lifecycle",
+            "group/frame",
+            $file
+        )
     };
 }
 
@@ -55,6 +64,7 @@ pub struct Groups {
     campaigns: &'static Campaigns,
     payments: &'static Payments,
     ids: &'static Signer,
+    risk: &'static Risk,
     seatings: Batcher<i64, seating::Seeker, Result<seating::Answer>>,
     changes: Batcher<i64, changing::Change, ()>,
 }
@@ -70,6 +80,7 @@ impl Groups {
         campaigns: &'static Campaigns,
         payments: &'static Payments,
         ids: &'static Signer,
+        risk: &'static Risk,
     ) -> Self {
         Self {
             engine,
@@ -77,6 +88,7 @@ impl Groups {
             campaigns,
             payments,
             ids,
+            risk,
             seatings: Batcher::default(),
             changes: Batcher::default(),
         }
@@ -133,7 +145,9 @@ impl Host for Groups {
     }
 
     fn keys(&self, number: i64, _: Option<&str>) -> Vec<String> {
-        ["header", "groups", "due", "users", "opened"].map(|key| format!("{KIND}:{number}:{key}")).into()
+        ["header", "groups", "due", "users", "opened", "marks"]
+            .map(|key| format!("{KIND}:{number}:{key}"))
+            .into()
     }
 
     fn control_script(&self) -> &'static Script {

@@ -12,6 +12,7 @@ use crate::{
     campaign::{Campaign, Kind},
     engine::Loader,
     ledger::{Pages, params},
+    risk,
 };
 
 const GROUPS_A_CHUNK: i64 = 200;
@@ -25,6 +26,7 @@ enum Chunk {
     Header(Box<Header>),
     Groups(Vec<(String, Packed)>),
     Opened(Vec<(i64, String)>),
+    Marks(Vec<(String, String)>),
     /// A group's number, a user, and their units in it.
     Users(Vec<(i64, String, i64)>),
 }
@@ -61,6 +63,7 @@ impl Groups {
             params![campaign, last.map_or(0, |row| row.0)]
         });
         loader.load_pages(&RESTORE, entity, pages, Chunk::Opened).await?;
+        loader.load_pages(&RESTORE, entity, risk::admitted_marks(ledger, &entity.name), Chunk::Marks).await?;
 
         let sql = "SELECT g.number, s.user_id, s.units FROM buying_groups g JOIN seats s ON s.group_id = g.id \
                    WHERE g.campaign = ? AND g.number >= ? AND (g.number > ? OR s.user_id > ?) \

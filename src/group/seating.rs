@@ -14,6 +14,7 @@ use crate::{
     edge::{Access, Caller, Table},
     payment::{Payable, Purchase},
     protocol::{Code, Error, Id, Key, Result, StoreId, Within},
+    risk::Marks,
 };
 
 const MAX_META_BYTES: usize = 1024;
@@ -58,6 +59,7 @@ pub struct Seeker {
     units: i64,
     store: Option<StoreId>,
     meta: String,
+    marks: Option<Marks>,
 }
 
 #[derive(Deserialize)]
@@ -92,7 +94,15 @@ impl Seeker {
         if meta.len() > MAX_META_BYTES {
             return Err(Error::bad_request(format!("meta: at most {MAX_META_BYTES} bytes of JSON")));
         }
-        Ok(Self { group, opening: None, caller, units: units.map_or(1, |units| units.0), store, meta })
+        Ok(Self {
+            group,
+            opening: None,
+            caller,
+            units: units.map_or(1, |units| units.0),
+            store,
+            meta,
+            marks: None,
+        })
     }
 
     fn check_store(&self, campaign: &Record) -> Result<()> {
@@ -173,6 +183,7 @@ impl Groups {
     }
 
     async fn seat(&'static self, campaign: i64, seeker: Seeker) -> Result<Taken> {
+        let seeker = Seeker { marks: self.risk.screen(&seeker.caller)?, ..seeker };
         let Answer { taken, bill } = self
             .seatings
             .submit(campaign, seeker, move |number, seekers| self.seat_all(number, seekers))
@@ -199,6 +210,7 @@ impl Groups {
                 one.units,
                 one.store.as_deref().unwrap_or(""),
                 &one.meta,
+                &one.marks,
             )
         });
         let request = Vec::from_iter(request);

@@ -16,13 +16,20 @@ use crate::{
     events,
     ledger::{Contradiction, Session, params, word},
     payment::{self, NewPayment},
+    risk,
+    tally::{Figure, Tally, place},
 };
+
+/// Its id, number, size, minimum size, fingerprint, opening and expiry.
+type GroupRow<'a> = (&'a str, i64, i64, i64, &'a str, i64, i64);
 
 /// One campaign's changes.
 #[derive(Default)]
 struct Writes<'a> {
+    entity: &'a str,
+    risk: Vec<risk::Fact<'a>>,
     campaign: Vec<campaign::Fact>,
-    opened: Vec<(&'a str, i64, i64, i64, &'a str, i64, i64)>,
+    opened: Vec<GroupRow<'a>>,
     seated: Vec<(Seated<'a>, i64)>,
     /// By group and seat, with the merchant's order.
     paid: BTreeMap<(&'a str, i64), &'a str>,
@@ -36,6 +43,7 @@ pub async fn apply(transaction: &mut Session, entries: &[&Entry]) -> Result<()> 
     let mut campaigns = BTreeMap::<i64, Writes>::new();
     for entry in entries {
         let writes = campaigns.entry(campaign::number_in(&entry.entity)?).or_default();
+        writes.entity = &entry.entity;
         entry.facts()?.into_iter().for_each(|fact| writes.add(fact, entry));
     }
     events::lock(transaction).await?;
@@ -45,6 +53,8 @@ pub async fn apply(transaction: &mut Session, entries: &[&Entry]) -> Result<()> 
             let campaign = Record::read(transaction, number).await?;
             writes.store_new(transaction, &campaign).await?;
             writes.store_changes(transaction, &campaign).await?;
+            risk::store_marks(transaction, writes.entity, &writes.risk).await?;
+            writes.tally(&campaign).write(transaction).await?;
         }
     }
     Ok(())
@@ -53,6 +63,7 @@ pub async fn apply(transaction: &mut Session, entries: &[&Entry]) -> Result<()> 
 impl<'a> Writes<'a> {
     fn add(&mut self, fact: Fact<'a>, &Entry { seq, at_ms, .. }: &Entry) {
         let (group, ending) = match fact {
+            Fact::Risk(fact) => return self.risk.push(fact),
             Fact::Campaign(fact) => return self.campaign.push(fact),
             Fact::Progressed(life, progress) => return self.last = (seq, at_ms, life, progress),
             Fact::Opened { group, number, size, min_size, expires_at_ms, fingerprint } => {
@@ -73,6 +84,23 @@ impl<'a> Writes<'a> {
             Fact::Ended { group, outcome } => (group, Some((outcome, at_ms))),
         };
         self.groups.insert(group, (seq, ending));
+    }
+
+    fn tally(&self, campaign: &Record) -> Tally {
+        let (mut tally, here) = (Tally::default(), place(campaign, ""));
+        self.seated
+            .iter()
+            .for_each(|(seat, at_ms)| tally.add(place(campaign, seat.store), Figure::Joins, *at_ms, 1));
+        self.opened.iter().for_each(|(.., at_ms, _)| tally.add(here, Figure::GroupsOpened, *at_ms, 1));
+        for (outcome, at_ms) in self.groups.values().filter_map(|(_, ending)| *ending) {
+            tally.add(
+                here,
+                if outcome == Outcome::Formed { Figure::GroupsFormed } else { Figure::GroupsFailed },
+                at_ms,
+                1,
+            );
+        }
+        tally
     }
 
     async fn store_header(&self, session: &mut Session, campaign: i64) -> Result<()> {

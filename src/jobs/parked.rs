@@ -16,6 +16,7 @@ type JobName = Text<1, 130>;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Retry {
+    /// A job, or just a lane for all that are parked in it.
     job: JobName,
 }
 
@@ -51,9 +52,16 @@ impl Jobs {
     }
 
     async fn retry(&self, Retry { job }: Retry) -> Result<Nothing> {
-        let (lane, id) = job.split_once('/').unwrap_or_default();
         let mut transaction = self.engine.ledger.begin().await?;
-        if hasten(&mut transaction, lane, &[id]).await? == 0 {
+        let found = match job.split_once('/') {
+            Some((lane, id)) => hasten(&mut transaction, lane, &[id]).await?,
+            None => {
+                transaction.announce(&job);
+                let sql = "UPDATE jobs SET due_at_ms = 0, failures = 0 WHERE lane = ? AND due_at_ms = ?";
+                transaction.execute(sql, params![&*job, PARKED_AT_MS]).await?
+            }
+        };
+        if found == 0 {
             return Err(Code::NotFound.because("there is no such job; it may have finished"));
         }
         transaction.commit().await?;

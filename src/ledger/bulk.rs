@@ -90,15 +90,15 @@ impl Session {
         self.execute_all(statements((), rows), |count| insert(table, columns, count)).map_ok(drop).boxed()
     }
 
-    /// Each row holds a distinct key and an amount to add to its column, which starts at 0.
+    /// Each row holds a distinct key and, last, an amount to add to its column, which starts at 0.
     pub fn add_many<'a>(
         &'a mut self,
         table: &'a str,
-        columns: [&'a str; 2],
+        columns: &'a [&str],
         rows: impl ExactSizeIterator<Item: Bind>,
     ) -> BoxFuture<'a, Result<()>> {
         let or_add = self.dialect.or_add(table, columns);
-        self.execute_all(statements((), rows), move |count| insert(table, &columns, count) + &or_add)
+        self.execute_all(statements((), rows), move |count| insert(table, columns, count) + &or_add)
             .map_ok(drop)
             .boxed()
     }

@@ -90,8 +90,9 @@ impl Dialect {
         AssertSqlSafe(numbered)
     }
 
-    /// Ends an `INSERT` that adds to `column` where `key` is taken.
-    pub fn or_add(self, table: &str, [key, column]: [&str; 2]) -> String {
+    /// Ends an `INSERT` that adds to the last column where the others, its key, are taken.
+    pub fn or_add(self, table: &str, columns: &[&str]) -> String {
+        let (column, key) = (columns[columns.len() - 1], columns[..columns.len() - 1].join(", "));
         match self {
             Self::Mysql => format!(" ON DUPLICATE KEY UPDATE {column} = {column} + VALUES({column})"),
             _ => {

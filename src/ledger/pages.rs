@@ -30,6 +30,14 @@ impl<T: Row> Pages<T> {
         }
     }
 
+    pub async fn rest(mut self) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        while self.next.is_some() {
+            rows.extend(self.next().await?);
+        }
+        Ok(rows)
+    }
+
     /// Empty at the end.
     pub async fn next(&mut self) -> Result<Vec<T>> {
         let Some(params) = self.next.take() else { return Ok(Vec::new()) };

@@ -1,7 +1,8 @@
 use anyhow::Result;
 use futures_util::TryStreamExt;
+use serde_json::{Map, Value};
 use sqlx::{
-    Any, AnyConnection, Arguments, Encode, FromRow, Transaction, Type,
+    Any, AnyConnection, Arguments, Column, Encode, FromRow, Row as _, Transaction, Type,
     any::{AnyArguments, AnyRow},
     pool::PoolConnection,
 };
@@ -98,6 +99,24 @@ impl Session {
     pub async fn all<T: Row>(&mut self, sql: &str, params: Params) -> Result<Vec<T>> {
         let query = sqlx::query_as_with(self.dialect.placeholders(sql), params.0);
         Ok(query.fetch_all(self.connection()).await?)
+    }
+
+    /// Rows of integers and text, by column name.
+    pub async fn objects(&mut self, sql: &str, params: Params) -> Result<Vec<Map<String, Value>>> {
+        let rows =
+            sqlx::query_with(self.dialect.placeholders(sql), params.0).fetch_all(self.connection()).await?;
+        let cell = |row: &AnyRow, index| {
+            row.try_get::<i64, _>(index)
+                .map(Value::from)
+                .or_else(|_| row.try_get::<String, _>(index).map(Value::from))
+        };
+        let object = |row: &AnyRow| {
+            row.columns()
+                .iter()
+                .map(|column| Ok((column.name().into(), cell(row, column.ordinal())?)))
+                .collect()
+        };
+        rows.iter().map(object).collect()
     }
 
     pub async fn optional<T: Row>(&mut self, sql: &str, params: Params) -> Result<Option<T>> {

@@ -37,6 +37,21 @@ pub struct PacketSettings {
     /// Seconds after which an unpaid packet is closed
     #[arg(long, value_name = "S", default_value_t = 900, value_parser = clap::value_parser!(i64).range(1..=604_800))]
     payment_timeout_s: i64,
+    /// Accounts that may grab one packet from one device; 0 for any number
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(i64).range(0..=1000))]
+    grabs_per_device: i64,
+    /// Accounts that may grab one packet from one phone; 0 for any number
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(i64).range(0..=1000))]
+    grabs_per_phone: i64,
+    /// Accounts that may grab one packet from one address; 0 for any number
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(i64).range(0..=1000))]
+    grabs_per_address: i64,
+}
+
+impl PacketSettings {
+    pub(super) fn grab_caps(&self) -> [i64; 3] {
+        [self.grabs_per_device, self.grabs_per_phone, self.grabs_per_address]
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -76,7 +91,7 @@ impl Packets {
     }
 
     async fn create(&self, caller: Caller, create: Create) -> Result<Created> {
-        if !caller.leader {
+        if !self.is_leader(&caller).await? {
             return Err(Code::Forbidden.because("only a leader may send red packets"));
         }
         self.payments.check_cashier().await?;

@@ -15,6 +15,7 @@ use crate::{
     feed::{Freshness, Mirror},
     protocol::{Code, Error, Result},
     push::Viewer,
+    risk::Marks,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,7 +48,10 @@ fn wrong_chat() -> Error {
 impl Packets {
     pub(super) fn register_grabbing(&'static self, table: &mut Table) {
         table.operation("packet.grab", Access::Shopper, move |caller, Named { packet }| async move {
-            self.grabs.submit(packet, caller, move |packet, grabbers| self.grab_all(packet, grabbers)).await?
+            let marks = self.risk.screen(&caller)?;
+            self.grabs
+                .submit(packet, (caller, marks), move |packet, grabbers| self.grab_all(packet, grabbers))
+                .await?
         });
         table.operation("packet.get", Access::Anyone, move |caller: Caller, Named { packet }| async move {
             let (mirror, _) = self.visit(&caller, &packet).await?;
@@ -85,7 +89,11 @@ impl Packets {
         is_admitted.then_some((mirror, chat)).ok_or_else(wrong_chat)
     }
 
-    async fn grab_all(&self, id: PacketId, grabbers: Vec<Caller>) -> Result<Vec<Result<Grabbed>>> {
+    async fn grab_all(
+        &self,
+        id: PacketId,
+        grabbers: Vec<(Caller, Option<Marks>)>,
+    ) -> Result<Vec<Result<Grabbed>>> {
         let mut mirror = self.mirror(&id, Freshness::Any).await?;
         if !mirror.is_open() && !mirror.is_final() {
             mirror = self.mirror(&id, Freshness::Current).await?;
@@ -93,16 +101,24 @@ impl Packets {
         let mut amounts = None;
         // A script that missed a packet which then opened would take Redis to have lost it.
         if mirror.is_open() {
-            let request: Vec<_> =
-                grabbers.iter().map(|by| (&by.user, by.name(), by.avatar(), by.chat())).collect();
+            let request: Vec<_> = grabbers
+                .iter()
+                .map(|(by, marks)| (&by.user, by.name(), by.avatar(), by.chat(), marks))
+                .collect();
+            let request = (self.settings.grab_caps(), request);
             amounts = self.engine.call::<Vec<i64>>(&GRAB, &entity(self.engine, &id), &request).await?;
             if amounts.as_ref().is_none_or(|amounts| amounts.contains(&0)) {
                 mirror = self.mirror(&id, Freshness::Current).await?;
             }
         }
         let contents = mirror.audience.view();
-        let answer = |(index, grabber)| match amounts.as_ref().map(|amounts| amounts[index]) {
+        let answer = |(index, (grabber, _)): (usize, &(Caller, _))| match amounts
+            .as_ref()
+            .map(|amounts| amounts[index])
+        {
             Some(amount_fen @ 1..) => Ok(Grabbed { amount_fen }),
+            Some(-1) => Err(Code::RiskBlocked
+                .because("too many accounts have grabbed from this device, phone or address")),
             _ => look_up(&contents, grabber),
         };
         Ok(grabbers.iter().enumerate().map(answer).collect())

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     books::{Account, Why},
     edge::{Access, Caller, Table},
-    ledger::{NEWEST_FIRST, params},
+    ledger::{NEWEST_FIRST, Params, params},
     protocol::{Cursor, Limit, Page, Paging, Result},
 };
 
@@ -42,6 +42,7 @@ struct ListSent {
 #[derive(Serialize, JsonSchema)]
 struct Sent {
     packet: String,
+    user: String,
     payment: String,
     status: Status,
     count: i64,
@@ -65,6 +66,13 @@ impl Packets {
     pub(super) fn register_lists(&'static self, table: &mut Table) {
         table.operation("packet.grabs", Access::Anyone, move |caller, list| self.list_grabs(caller, list));
         table.operation("packet.sent", Access::Shopper, move |caller, list| self.list_sent(caller, list));
+        table.operation(
+            "packet.list",
+            Access::Admin,
+            move |_, Paging::<Cursor> { after, limit }| async move {
+                self.page("status = 'open' AND", params![].newest_first(after.as_ref(), limit)?, limit).await
+            },
+        );
         table.operation("packet.received", Access::Shopper, move |caller, paging| {
             self.list_received(caller, paging)
         });
@@ -99,8 +107,12 @@ impl Packets {
             None => "",
         };
         let params = params![&*caller.user].newest_first(after.as_ref(), limit)?;
-        let filter = format!("user_id = ? AND {stage} {NEWEST_FIRST}");
-        let sent = |Record { id, payment, total_fen, count, spec, created_at_ms, state, .. }| {
+        self.page(&format!("user_id = ? AND {stage}"), params, limit).await
+    }
+
+    async fn page(&self, filter: &str, params: Params, limit: Limit) -> Result<Page<Sent, Cursor>> {
+        let filter = format!("{filter} {NEWEST_FIRST}");
+        let sent = |Record { id, user, payment, total_fen, count, spec, created_at_ms, state, .. }| {
             let (status, grabbed, grabbed_fen, greeting) =
                 (state.status.shown(), state.grabbed, state.grabbed_fen, spec.greeting);
             let cursor = Cursor::at(created_at_ms, &id);
@@ -108,6 +120,7 @@ impl Packets {
                 cursor,
                 Sent {
                     packet: id,
+                    user,
                     payment,
                     status,
                     count,

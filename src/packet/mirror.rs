@@ -162,6 +162,7 @@ impl Mirror for PacketMirror {
                         let by = Person { name: name.into(), avatar: avatar.into() };
                         contents.add(user, Grab { by, amount_fen, at_ms: entry.at_ms });
                     }
+                    Fact::Risk(_) => {}
                     Fact::State(state) => {
                         let record =
                             contents.record.as_mut().context("the packet was made after its mirror")?;
@@ -174,8 +175,8 @@ impl Mirror for PacketMirror {
         })
     }
 
-    fn is_watched(&self) -> bool {
-        self.audience.is_watched()
+    fn watchers(&self) -> usize {
+        self.audience.watchers()
     }
 
     fn is_final(&self) -> bool {

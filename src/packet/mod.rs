@@ -2,6 +2,7 @@
 
 mod creating;
 mod grabbing;
+mod leaders;
 mod lists;
 mod mirror;
 mod record;
@@ -17,19 +18,20 @@ pub use record::shares;
 use crate::{
     batch::Batcher,
     digest::Signer,
-    edge::Table,
+    edge::{Caller, Table},
     engine::{Activity, Engine, Entity, Entry, Loader, PartitionId, Script, script},
     feed::Feed,
     ledger::Session,
     payment::Payments,
     protocol::{Result, Text},
+    risk::{Marks, Risk},
     wallet::Wallets,
 };
 use record::{Record, Status};
 
 macro_rules! packet_script {
     ($file:expr) => {
-        script!("lib/partition", "lib/transition", "lib/entity", "packet/frame", $file)
+        script!("lib/partition", "lib/transition", "lib/entity", "lib/risk", "packet/frame", $file)
     };
 }
 
@@ -49,8 +51,9 @@ pub struct Packets {
     payments: &'static Payments,
     wallets: &'static Wallets,
     ids: &'static Signer,
+    risk: &'static Risk,
     settings: PacketSettings,
-    grabs: Batcher<PacketId, crate::edge::Caller, Result<grabbing::Grabbed>>,
+    grabs: Batcher<PacketId, (Caller, Option<Marks>), Result<grabbing::Grabbed>>,
 }
 
 impl Packets {
@@ -60,22 +63,24 @@ impl Packets {
         payments: &'static Payments,
         wallets: &'static Wallets,
         ids: &'static Signer,
+        risk: &'static Risk,
         settings: PacketSettings,
     ) -> Self {
-        Self { engine, feed, payments, wallets, ids, settings, grabs: Batcher::default() }
+        Self { engine, feed, payments, wallets, ids, risk, settings, grabs: Batcher::default() }
     }
 
     pub fn register(&'static self, table: &mut Table) {
         self.register_creating(table);
         self.register_grabbing(table);
         self.register_lists(table);
+        self.register_leaders(table);
     }
 }
 
 /// An id is random, so its first digits choose its partition.
 fn entity(engine: &Engine, id: &str) -> Entity {
     let spread = id.get(..4).and_then(|digits| PartitionId::from_str_radix(digits, 16).ok()).unwrap_or(0);
-    let keys = ["header", "shares", "grabs"].map(|key| format!("{KIND}:{id}:{key}")).into();
+    let keys = ["header", "shares", "grabs", "marks"].map(|key| format!("{KIND}:{id}:{key}")).into();
     Entity { partition: spread % engine.partition_count(), name: format!("{KIND}:{id}").into(), keys }
 }
 

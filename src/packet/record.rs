@@ -5,7 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::split::Split;
-use crate::ledger::{Params, Session, from_word, params};
+use crate::{
+    ledger::{Params, Session, from_word, params},
+    risk,
+};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -69,6 +72,8 @@ pub enum Fact<'a> {
         name: &'a str,
         avatar: &'a str,
     },
+    #[serde(borrow)]
+    Risk(risk::Fact<'a>),
     /// Ends every entry.
     State(State),
 }

@@ -7,7 +7,7 @@ use super::{
     Packets, RESTORE, entity,
     record::{self, Record, State},
 };
-use crate::{engine::Loader, ledger::params};
+use crate::{engine::Loader, ledger::params, risk};
 
 #[derive(Serialize)]
 struct Chunk {
@@ -15,6 +15,7 @@ struct Chunk {
     state: State,
     shares: Vec<i64>,
     grabs: Vec<(String, i64)>,
+    marks: Vec<(String, String)>,
 }
 
 impl Packets {
@@ -34,11 +35,12 @@ impl Packets {
             let shares =
                 record::shares(&mut session, &packet.id).await?.into_iter().skip(grabs.len()).collect();
             drop(session);
+            let marks = risk::admitted_marks(ledger, &entity.name).rest().await?;
             loader
                 .load(
                     &RESTORE,
                     &entity,
-                    &Chunk { awaits_chat: packet.awaits_chat(), state: packet.state, shares, grabs },
+                    &Chunk { awaits_chat: packet.awaits_chat(), state: packet.state, shares, grabs, marks },
                 )
                 .await?;
         }

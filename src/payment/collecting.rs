@@ -28,16 +28,25 @@ const APPLIED_AT_ONCE: usize = 512;
 /// A payment's id, and what the cashier said of it.
 pub type Verdict = (String, Collected);
 
+/// An outage of ours, however long, is no reason to leave paid money waiting for an admin.
+fn until_it_commits(outcome: Result<()>) -> Step {
+    match outcome {
+        Ok(()) => Step::Done,
+        Err(error) if error.code == Code::Unavailable => Step::Again(HEAD_START),
+        Err(error) => Step::Park(error.to_string()),
+    }
+}
+
 impl Payments {
     pub(super) fn serve_collecting(&'static self, jobs: &Jobs) {
         jobs.serve(WATCH_LANE, CALLS_AT_ONCE, move |id, _| self.watch(id));
         jobs.serve(PAID_LANE, APPLIED_AT_ONCE, move |id, _| async move {
             let payment = self.get(&id).await?;
-            Ok(self.purpose_of(&payment)?.paid(&payment).await.map(|()| Step::Done)?)
+            Ok(until_it_commits(self.purpose_of(&payment)?.paid(&payment).await))
         });
         jobs.serve(CLOSED_LANE, APPLIED_AT_ONCE, move |id, _| async move {
             let payment = self.get(&id).await?;
-            Ok(self.purpose_of(&payment)?.closed(&payment).await.map(|()| Step::Done)?)
+            Ok(until_it_commits(self.purpose_of(&payment)?.closed(&payment).await))
         });
     }
 

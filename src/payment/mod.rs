@@ -15,7 +15,7 @@ use hyper::HeaderMap;
 use tokio::sync::OnceCell;
 
 pub use cashier::{CashierSettings, HttpCashier};
-pub use payments::{NewPayment, Payable, Payment, Purchase, close_soon, open};
+pub use payments::{NewPayment, Payable, Payment, Purchase, Status as PaymentStatus, close_soon, open};
 pub use transfers::{NewTransfer, Transfer, TransferKind, TransferStatus, start};
 
 use crate::{
@@ -86,6 +86,10 @@ impl Payments {
             self.serve_collecting(jobs);
             jobs.serve(transfers::LANE, CALLS_AT_ONCE, move |id, _| async move { self.advance(&id).await });
         }
+    }
+
+    pub fn cashier_name(&self) -> Option<&'static str> {
+        self.cashier.map(|cashier| if cashier.is_sandbox() { "sandbox" } else { "http" })
     }
 
     /// Call it before anything that leads to a payment or a payout.

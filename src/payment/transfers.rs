@@ -17,7 +17,7 @@ pub const LANE: &str = "transfer";
 /// The request that starts a withdrawal also sends it. The job stands behind that.
 pub const WITHDRAWAL_HEAD_START_MS: i64 = 2000;
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TransferKind {
     Refund,

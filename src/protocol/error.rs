@@ -30,6 +30,7 @@ pub enum Code {
     Full,
     AlreadyRedeemed,
     WrongStore,
+    RiskBlocked,
 }
 
 impl Code {
@@ -37,7 +38,7 @@ impl Code {
         match self {
             Self::BadRequest | Self::BadInvite => 400,
             Self::Unauthenticated => 401,
-            Self::Forbidden => 403,
+            Self::Forbidden | Self::RiskBlocked => 403,
             Self::NotFound => 404,
             Self::RateLimited => 429,
             Self::NotConfigured => 501,

@@ -164,3 +164,12 @@ impl<const MIN: i64, const MAX: i64> Within<MIN, MAX> {
         Self(VALUE)
     }
 }
+
+/// The ASCII character that a Chinese input method's full-width one stands for.
+pub fn narrow(character: char) -> char {
+    const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
+    match character {
+        '！'..='～' => char::from_u32(character as u32 - FULL_WIDTH_OFFSET).unwrap_or(character),
+        _ => character,
+    }
+}

@@ -22,6 +22,10 @@ impl Fields {
         self.0.remove(name).filter(|value| !value.is_null())
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.0.iter()
+    }
+
     pub fn take_id(&mut self) -> Result<RequestId> {
         const MAX_TEXT_BYTES: usize = 64;
         match self.take("id") {

@@ -90,8 +90,8 @@ impl<V: View> Audience<V> {
         self.view.read()
     }
 
-    pub fn is_watched(&self) -> bool {
-        self.shards.iter().any(|shard| !shard.lock().watchers.is_empty())
+    pub fn watchers(&self) -> usize {
+        self.shards.iter().map(|shard| shard.lock().watchers.len()).sum()
     }
 
     pub fn viewers(&self) -> Vec<Viewer> {

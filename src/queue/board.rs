@@ -4,8 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::line::{BOARD_ROWS, Line};
-use crate::protocol::Masked;
-use crate::{campaign::Status, protocol::frame::to_json};
+use crate::{
+    campaign::Status,
+    protocol::{Masked, frame::to_json},
+};
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "BoardRow")]

@@ -4,13 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Queues, scripts};
-use crate::campaign::Kind;
-use crate::protocol::Masked;
 use crate::{
-    campaign::Record,
+    campaign::{Kind, Record},
     edge::{Access, Caller, Table},
     ledger::params,
-    protocol::{Code, Id, Limit, Page, Result, Text},
+    protocol::{Code, Id, Limit, Masked, Page, Result, Text},
+    risk::Marks,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -28,6 +27,7 @@ pub struct Moved {
 pub struct Helper {
     ticket: u32,
     caller: Caller,
+    marks: Option<Marks>,
     /// Wants to know what a boost would be answered, without giving it.
     is_asking: bool,
 }
@@ -64,7 +64,7 @@ impl Queues {
     pub(super) fn register_boosting(&'static self, table: &mut Table) {
         table.operation("queue.boost", Access::Shopper, move |caller, Invited { invite }| async move {
             let (campaign, ticket) = self.invites.read(&invite)?;
-            self.boost(campaign, Helper { ticket, caller, is_asking: false }).await?
+            self.boost(campaign, ticket, caller, false).await?
         });
         table.operation("invite.get", Access::Shopper, move |caller, invited| {
             self.invitation(caller, invited)
@@ -73,12 +73,22 @@ impl Queues {
     }
 
     /// The inner result is the script's answer.
-    async fn boost(&'static self, campaign: i64, helper: Helper) -> Result<Result<Moved>> {
+    async fn boost(
+        &'static self,
+        campaign: i64,
+        ticket: u32,
+        caller: Caller,
+        is_asking: bool,
+    ) -> Result<Result<Moved>> {
+        let helper = match self.risk.screen(&caller) {
+            Ok(marks) => Helper { ticket, caller, marks, is_asking },
+            Err(blocked) => return Ok(Err(blocked)),
+        };
         let boost_all = move |number, helpers: Vec<Helper>| async move {
             let campaign = self.campaigns.numbered(number).await?;
             let request: Vec<_> = helpers
                 .iter()
-                .map(|by| (by.ticket, &by.caller.user, by.caller.name(), by.is_asking))
+                .map(|by| (by.ticket, &by.caller.user, by.caller.name(), by.is_asking, &by.marks))
                 .collect();
             let ended =
                 || helpers.iter().map(|_| Err(Code::NotWaiting.because("the campaign has ended"))).collect();
@@ -89,8 +99,7 @@ impl Queues {
 
     async fn invitation(&'static self, caller: Caller, Invited { invite }: Invited) -> Result<Invitation> {
         let (campaign, ticket) = self.invites.read(&invite)?;
-        let reason =
-            self.boost(campaign, Helper { ticket, caller, is_asking: true }).await?.err().map(|no| no.code);
+        let reason = self.boost(campaign, ticket, caller, true).await?.err().map(|no| no.code);
         let mut session = self.engine.ledger.read().await?;
         let spec = Record::read(&mut session, campaign).await?.spec;
         let sql = "SELECT name FROM tickets WHERE campaign = ? AND number = ?";

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Queues, facts::Header, orders::Order, scripts, standing::Standing};
-use crate::campaign::Kind;
 use crate::{
-    campaign::{Campaign, Named},
+    campaign::{Campaign, Kind, Named},
     edge::{Access, Caller, Table},
     protocol::{Code, Error, Id, Result},
     push::{View, Viewer},
+    risk::Marks,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -31,6 +31,7 @@ pub struct Ticket {
 pub struct Joiner {
     caller: Caller,
     order: Option<Order>,
+    marks: Option<Marks>,
 }
 
 /// Number, rank, boosts, and when it joined.
@@ -49,9 +50,8 @@ impl Queues {
                 Code::Forbidden.because("order: only the merchant's backend may assert one, with `as`")
             );
         }
-        self.joins
-            .submit(campaign, Joiner { caller, order }, move |id, joiners| self.join_all(id, joiners))
-            .await?
+        let joiner = Joiner { marks: self.risk.screen(&caller)?, caller, order };
+        self.joins.submit(campaign, joiner, move |id, joiners| self.join_all(id, joiners)).await?
     }
 
     async fn join_all(&'static self, id: Id, joiners: Vec<Joiner>) -> Result<Vec<Result<Ticket>>> {
@@ -61,7 +61,7 @@ impl Queues {
         let request: Vec<_> = joiners
             .iter()
             .zip(&orders)
-            .map(|(Joiner { caller, .. }, order)| (&caller.user, caller.name(), order))
+            .map(|(Joiner { caller, marks, .. }, order)| (&caller.user, caller.name(), order, marks))
             .collect();
         let decided: Option<(Vec<Result<Joined>>, Header)> =
             self.campaigns.call(&scripts::JOIN, &campaign, &request).await?;

@@ -7,6 +7,7 @@ use super::standing::Status;
 use crate::{
     campaign::{self, Life, QueueRules, Record, Terms},
     ledger::{Session, params},
+    risk,
 };
 
 #[derive(Deserialize)]
@@ -28,6 +29,14 @@ pub enum Fact<'a> {
     },
     #[serde(borrow)]
     Boosted(Boosted<'a>),
+    /// Its `boosts` were undone.
+    Unboosted {
+        number: u32,
+        order_key: i64,
+        boosts: i64,
+    },
+    #[serde(borrow)]
+    Risk(risk::Fact<'a>),
     Moved {
         number: u32,
         order_key: i64,
@@ -54,7 +63,7 @@ pub enum Fact<'a> {
     Progressed(Life, Progress),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 pub struct Boosted<'a> {
     pub number: u32,
     pub owner: &'a str,
@@ -108,4 +117,10 @@ impl Header {
     pub fn remaining(&self) -> i64 {
         self.rules().quota.0 - self.progress.won
     }
+}
+
+/// Tickets up to this number that are stored as waiting have missed.
+pub async fn dropped_through(session: &mut Session, campaign: i64) -> Result<i64> {
+    let (_, header) = Header::read(session, campaign).await?;
+    Ok(if header.has_dropped(u32::MAX) { i64::MAX } else { header.progress.cleared_through.into() })
 }

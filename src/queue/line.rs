@@ -10,10 +10,9 @@ use super::{
     facts::Header,
     standing::{Standing, Status},
 };
-use crate::protocol::Masked;
 use crate::{
     campaign,
-    protocol::frame::write_json,
+    protocol::{Masked, frame::write_json},
     push::{UNRANKED, View, Viewer},
 };
 

@@ -14,13 +14,12 @@ use super::{
     presence::Presence,
     standing::Status,
 };
-use crate::protocol::Masked;
 use crate::{
     campaign::{self, Campaign, Spec},
     engine::{Engine, Entry},
     feed::Mirror,
     ledger::{Session, from_word, params},
-    protocol::frame::to_json,
+    protocol::{Masked, frame::to_json},
     push::{Audience, Changes, Shared, UNRANKED, Viewer},
 };
 
@@ -111,8 +110,8 @@ impl Mirror for QueueMirror {
         Ok(())
     }
 
-    fn is_watched(&self) -> bool {
-        self.tickets.is_watched() || self.board.is_watched()
+    fn watchers(&self) -> usize {
+        self.tickets.watchers() + self.board.watchers()
     }
 
     fn is_final(&self) -> bool {
@@ -138,6 +137,10 @@ fn apply_fact(line: &mut Line, changes: &mut Changes, fact: Fact, at_ms: i64) ->
             let (by, from_rank, to_rank) = (Masked::of(boost.helper_name), boost.from_rank, boost.to_rank);
             changes.tell(ticket.owner, to_json(&Boosted::Boosted { by, from_rank, to_rank }));
             line.note_boost(boost.number, boost.helper_name, at_ms)?;
+        }
+        Fact::Unboosted { number, order_key, .. } => {
+            shift(line, changes, number, order_key)?;
+            line.ticket_mut(number)?.boosts = 0;
         }
         Fact::Moved { number, order_key } => shift(line, changes, number, order_key)?,
         Fact::Settled { number, status, .. } => {
@@ -167,7 +170,7 @@ fn apply_fact(line: &mut Line, changes: &mut Changes, fact: Fact, at_ms: i64) ->
                 changes.touch_everyone();
             }
         }
-        Fact::Ordered { .. } | Fact::Neared { .. } | Fact::Keyed { .. } => {}
+        Fact::Ordered { .. } | Fact::Risk(_) | Fact::Neared { .. } | Fact::Keyed { .. } => {}
     }
     Ok(())
 }

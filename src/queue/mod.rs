@@ -3,6 +3,7 @@
 mod board;
 mod boosting;
 mod consolation;
+mod effects;
 mod entry;
 mod facts;
 mod history;
@@ -12,10 +13,12 @@ mod mirror;
 mod orders;
 mod presence;
 mod restore;
+mod review;
 mod scripts;
 mod staff;
 mod standing;
 mod store;
+mod suspicion;
 
 use std::sync::Arc;
 
@@ -31,7 +34,9 @@ use crate::{
     ledger::Session,
     protocol::{Id, Result, UserId},
     push::{Topic, Viewer},
+    risk::Risk,
 };
+pub use facts::dropped_through;
 use invite::Invites;
 use mirror::QueueMirror;
 
@@ -40,6 +45,7 @@ pub struct Queues {
     feed: &'static Feed,
     campaigns: &'static Campaigns,
     invites: Invites,
+    risk: &'static Risk,
     /// Keyed by id, so that a join takes its place in line before anything is looked up.
     joins: Batcher<Id, entry::Joiner, Result<entry::Ticket>>,
     leaves: Batcher<i64, UserId, ()>,
@@ -51,16 +57,18 @@ impl Queues {
         engine: &'static Engine,
         feed: &'static Feed,
         campaigns: &'static Campaigns,
+        risk: &'static Risk,
     ) -> anyhow::Result<Self> {
         let invites = Invites(Signer::open(engine.ledger, "invite_key").await?);
         let (joins, leaves, boosts) = Default::default();
-        Ok(Self { engine, feed, campaigns, invites, joins, leaves, boosts })
+        Ok(Self { engine, feed, campaigns, invites, risk, joins, leaves, boosts })
     }
 
     pub fn register(&'static self, table: &mut Table) {
         self.register_entry(table);
         self.register_boosting(table);
         self.register_staff(table);
+        self.register_review(table);
         table.operation("history.list", Access::Shopper, move |caller, paging| self.history(caller, paging));
         table.describe_topic::<standing::Standing, mirror::Boosted>("ticket");
         table.describe_topic::<board::Board, ()>("board");

@@ -8,9 +8,10 @@ use crate::{
     campaign::{Campaign, Kind},
     engine::{Entity, Loader},
     ledger::{Pages, params},
+    risk,
 };
 
-type TicketRow = (i64, String, String, i64, i64, i64, i64, i64);
+type TicketRow = (i64, String, String, i64, i64, i64, i64, i64, i64);
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,6 +21,7 @@ enum Chunk {
     Boosts(Vec<(String, String)>),
     Keys(Vec<(String, String, i64)>),
     Orders(Vec<(String,)>),
+    Marks(Vec<(String, String)>),
 }
 
 impl Queues {
@@ -42,7 +44,7 @@ impl Queues {
         let (_, header) = Header::read(&mut ledger.read().await?, number).await?;
         loader.load(&scripts::RESTORE, entity, &Chunk::Header(header.into())).await?;
 
-        let sql = "SELECT number, user_id, status, attempt, boosts, joined_at_ms, order_key, was_near FROM tickets \
+        let sql = "SELECT number, user_id, status, attempt, boosts, joined_at_ms, order_key, was_near, undone_boosts FROM tickets \
                    WHERE campaign = ? AND number > ? ORDER BY number";
         let pages = Pages::new(ledger, sql, move |last: Option<&TicketRow>| {
             params![number, last.map_or(0, |row| row.0)]
@@ -68,7 +70,10 @@ impl Queues {
         let pages = Pages::new(ledger, sql, move |last: Option<&(String,)>| {
             params![number, last.map_or("", |row| &row.0)]
         });
-        loader.load_pages(&scripts::RESTORE, entity, pages, Chunk::Orders).await
+        loader.load_pages(&scripts::RESTORE, entity, pages, Chunk::Orders).await?;
+        loader
+            .load_pages(&scripts::RESTORE, entity, risk::admitted_marks(ledger, &entity.name), Chunk::Marks)
+            .await
     }
 
     /// For every series that has a live campaign, or may have again.

@@ -5,7 +5,8 @@ use crate::engine::{Script, script};
 macro_rules! queue_script {
     ($($file:expr),+) => {
         script!(
-            "lib/partition", "lib/transition", "lib/entity", "campaign/lifecycle",
+            "lib/partition", "lib/transition", "lib/entity",
+            "lib/risk", "campaign/lifecycle",
             "queue/lib/tickets", "queue/lib/frame", $($file),+
         )
     };
@@ -20,6 +21,7 @@ pub static RELEASE: Script = queue_script!("queue/lib/winning", "queue/release")
 pub static DEADLINE: Script = queue_script!("queue/lib/winning", "queue/deadline");
 pub static DISQUALIFY: Script = queue_script!("queue/disqualify");
 pub static WITHDRAW: Script = queue_script!("queue/withdraw");
+pub static UNDO_BOOSTS: Script = queue_script!("queue/lib/order_keys", "queue/undo_boosts");
 pub static CLEAR: Script = queue_script!("queue/clear");
 pub static SEEN: Script = queue_script!("queue/seen");
 pub static RESTORE: Script = queue_script!("queue/restore");
@@ -29,8 +31,9 @@ pub static RESTORE_WINS: Script = script!("lib/partition", "lib/transition", "qu
 pub const CHUNK: usize = 500;
 
 /// The header, then the `LAYOUT` of `lua/queue/lib/tickets.lua`.
-const KEYS: [&str; 11] = [
-    "header", "order", "tickets", "users", "boosts", "helpers", "keys", "orders", "ready", "ripening", "seen",
+const KEYS: [&str; 12] = [
+    "header", "order", "tickets", "users", "boosts", "helpers", "keys", "orders", "ready", "ripening",
+    "seen", "marks",
 ];
 
 pub fn keys(number: i64, series: Option<&str>) -> Vec<String> {

@@ -6,15 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Queues, boosting::Moved, scripts, standing::Standing};
-use crate::campaign::Kind;
 use crate::{
-    campaign::Campaign,
+    campaign::{Campaign, Kind},
     digest::fingerprint,
     edge::{Access, Caller, Table},
     engine::Script,
     ledger::params,
     protocol::{Code, Error, Id, Key, Limit, Page, Result, UserId, Within},
-    push::{View, Viewer},
+    push::Viewer,
 };
 
 type Positive = Within<1, 999_999_999>;
@@ -78,7 +77,7 @@ struct List {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Holder {
+pub struct Holder {
     #[serde(flatten)]
     standing: Standing,
     user: String,
@@ -180,17 +179,23 @@ impl Queues {
             .call::<Result<bool>>(&scripts::DISQUALIFY, &found, &number)
             .await?
             .ok_or_else(has_ended)??;
-        self.find(caller, Find { campaign, number: Some(number), user: None }).await
+        self.holder(found, number.0 as u32).await
     }
 
     async fn find(&'static self, caller: Caller, find: Find) -> Result<Holder> {
         let campaign = self.campaigns.reach_of(Kind::Queue, &caller, &find.campaign).await?;
-        let mirror = self.mirror(campaign.clone()).await?;
-        let standing = match (find.number, find.user) {
-            (Some(number), None) => mirror.tickets.view().standing(number.0 as u32),
-            (None, Some(user)) => mirror.tickets.view().show(Viewer::of(&user)),
+        let number = match (find.number, find.user) {
+            (Some(number), None) => number.0 as u32,
+            (None, Some(user)) => {
+                self.mirror(campaign.clone()).await?.tickets.view().number_of(Viewer::of(&user)).unwrap_or(0)
+            }
             _ => return Err(Error::bad_request("give either `number` or `user`")),
         };
+        self.holder(campaign, number).await
+    }
+
+    pub(super) async fn holder(&self, campaign: Arc<Campaign>, number: u32) -> Result<Holder> {
+        let standing = self.mirror(campaign.clone()).await?.tickets.view().standing(number);
         self.holders(campaign, vec![standing])
             .await?
             .pop()

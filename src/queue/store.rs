@@ -3,43 +3,45 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::{
-    consolation,
-    facts::{Fact, Progress},
+    facts::{Boosted, Fact, Progress},
     standing::Status,
 };
 use crate::{
-    campaign::{self, Life, Record},
+    campaign::{self, Life},
     engine::Entry,
-    events::{self, Event, Personal},
+    events::{self, Event},
     ledger::{Session, params, word},
-    reward::{Cause, Grant, Issuer, give_points},
+    risk,
 };
 
 const TICKET: [&str; 2] = ["campaign", "number"];
 
 /// One campaign's rows. A ticket's later change replaces its earlier one.
 #[derive(Default)]
-struct Writes<'a> {
-    campaign: Vec<campaign::Fact>,
-    tickets: Vec<(u32, &'a str, i64, &'a str, i64, i64)>,
-    orders: Vec<(&'a str, u32, i64, &'a str)>,
-    boosts: Vec<(&'a str, &'a str, &'a str, u32, i64)>,
+pub struct Writes<'a> {
+    pub entity: &'a str,
+    pub risk: Vec<risk::Fact<'a>>,
+    undone: Vec<(u32, i64)>,
+    pub campaign: Vec<campaign::Fact>,
+    pub tickets: Vec<(u32, &'a str, i64, &'a str, i64, i64)>,
+    pub orders: Vec<(&'a str, u32, i64, &'a str)>,
+    pub boosts: Vec<(Boosted<'a>, i64)>,
     keys: Vec<(&'a str, &'a str, i64)>,
     moved: BTreeMap<u32, i64>,
     boosted: BTreeMap<u32, (i64, u16)>,
     settled: BTreeMap<u32, (Status, i64, i64)>,
-    winners: Vec<(u32, &'a str, i64)>,
-    neared: Vec<(u32, &'a str, u32, i64)>,
-    last: (i64, i64, Life, Progress),
+    pub winners: Vec<(u32, &'a str, i64)>,
+    pub neared: Vec<(u32, &'a str, u32, i64)>,
+    pub last: (i64, i64, Life, Progress),
 }
 
 pub async fn apply(transaction: &mut Session, entries: &[&Entry]) -> Result<()> {
     let mut campaigns = BTreeMap::<i64, Writes>::new();
     for entry in entries {
         let writes = campaigns.entry(campaign::number_in(&entry.entity)?).or_default();
+        writes.entity = &entry.entity;
         entry.facts()?.into_iter().for_each(|fact| writes.add(fact, entry));
     }
     let mut events = Vec::new();
@@ -62,10 +64,16 @@ impl<'a> Writes<'a> {
                 self.orders.push((order, number, amount_fen, store))
             }
             Fact::Boosted(boost) => {
-                self.boosts.push((boost.owner, boost.helper, boost.helper_name, boost.number, at_ms));
+                self.boosts.push((boost, at_ms));
                 self.moved.remove(&boost.number);
                 self.boosted.insert(boost.number, (boost.order_key, boost.boosts));
             }
+            Fact::Unboosted { number, order_key, boosts } => {
+                self.undone.push((number, boosts));
+                self.moved.remove(&number);
+                self.boosted.insert(number, (order_key, 0));
+            }
+            Fact::Risk(fact) => self.risk.push(fact),
             Fact::Moved { number, order_key } => match self.boosted.get_mut(&number) {
                 Some(boosted) => boosted.0 = order_key,
                 None => drop(self.moved.insert(number, order_key)),
@@ -92,25 +100,23 @@ impl<'a> Writes<'a> {
             .iter()
             .map(|&(order, number, amount_fen, store)| (campaign, order, number, amount_fen, store));
         session.insert_many("ticket_orders", &columns, rows).await?;
-        let columns = ["campaign", "owner_id", "helper_id", "helper_name", "ticket", "at_ms"];
-        let rows = self
-            .boosts
-            .iter()
-            .map(|&(owner, helper, name, number, at_ms)| (campaign, owner, helper, name, number, at_ms));
+        let columns = ["campaign", "owner_id", "helper_id", "helper_name", "ticket", "gained", "at_ms"];
+        let rows = self.boosts.iter().map(|&(one, at_ms)| {
+            (campaign, one.owner, one.helper, one.helper_name, one.number, one.from_rank - one.to_rank, at_ms)
+        });
         session.insert_many("boosts", &columns, rows).await?;
         let rows = self.keys.iter().map(|&(key, fingerprint, count)| (campaign, key, fingerprint, count));
         session
             .insert_many("request_keys", &["campaign", "request_key", "fingerprint", "result"], rows)
             .await?;
 
-        session
-            .update_many(
-                "tickets",
-                &TICKET,
-                &["was_near"],
-                self.neared.iter().map(|near| (campaign, near.0, 1_i64)),
-            )
-            .await?;
+        for &(number, boosts) in &self.undone {
+            let sql =
+                "UPDATE tickets SET undone_boosts = undone_boosts + ? WHERE campaign = ? AND number = ?";
+            session.execute(sql, params![boosts, campaign, i64::from(number)]).await?;
+        }
+        let rows = self.neared.iter().map(|near| (campaign, near.0, 1_i64));
+        session.update_many("tickets", &TICKET, &["was_near"], rows).await?;
         let rows = self.moved.iter().map(|(&number, &key)| (campaign, number, key));
         session.update_many("tickets", &TICKET, &["order_key"], rows).await?;
         let rows =
@@ -142,45 +148,5 @@ impl<'a> Writes<'a> {
             events.push(campaign::Fact::store(session, campaign, &self.campaign, at_ms).await?);
         }
         Ok(())
-    }
-
-    /// What the campaign's spec adds to the facts: rewards, points and events.
-    async fn store_effects(&self, session: &mut Session, number: i64, events: &mut Vec<Event>) -> Result<()> {
-        let has_ended =
-            self.campaign.iter().any(|fact| matches!(fact, campaign::Fact::Status(campaign::Status::Ended)));
-        if self.winners.is_empty() && self.boosts.is_empty() && self.neared.is_empty() && !has_ended {
-            return Ok(());
-        }
-        let record = Record::read(session, number).await?;
-        let (campaign, mut issuer) = (&*record.spec.campaign, Issuer::default());
-        for (number, user, rank, at_ms) in &self.neared {
-            let event = json!({"type": "nearly_your_turn", "user": user, "campaign": campaign, "number": number, "rank": rank, "at_ms": at_ms});
-            events.push(Event::general(&event)?);
-        }
-        let grant = record.spec.reward.as_ref().map(|offer| Grant::of(&record, offer)).transpose()?;
-        for &(ticket, user, at_ms) in &self.winners {
-            events.push(Personal::Won { campaign, number: ticket, at_ms }.to(user)?);
-            if let Some(grant) = &grant {
-                events.push(issuer.add(
-                    grant,
-                    Cause::Win { campaign: number, ticket: ticket.into() },
-                    user,
-                    at_ms,
-                )?);
-            }
-        }
-        issuer.write(session).await?;
-        if let Some(points) = record.spec.helper_points {
-            let gifts = Vec::from_iter(
-                self.boosts.iter().map(|&(_, helper, .., at_ms)| (helper, points.0, campaign, at_ms)),
-            );
-            give_points(session, &gifts).await?;
-        }
-        if has_ended && record.spec.consolation.is_some() {
-            consolation::schedule(session, number).await?;
-        }
-        let Some(series) = &record.series else { return Ok(()) };
-        let rows = self.winners.iter().map(|&(_, user, _)| (&**series, user, number));
-        session.insert_many("series_wins", &["series", "user_id", "campaign"], rows).await
     }
 }

@@ -2,6 +2,8 @@
 
 use rand::seq::IndexedRandom;
 
+use crate::protocol::narrow;
+
 const ALPHABET: &[u8] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 const LENGTH: usize = 12;
 
@@ -22,11 +24,6 @@ pub fn shown(code: &str) -> String {
 
 /// What was meant, by someone typing with a Chinese input method or reading an O for a 0.
 pub fn from_typed(typed: &str) -> String {
-    const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
-    let narrow = |character| match character {
-        '！'..='～' => char::from_u32(character as u32 - FULL_WIDTH_OFFSET).unwrap_or(character),
-        _ => character,
-    };
     let meant = |character: char| match character.to_ascii_uppercase() {
         'O' => '0',
         'I' | 'L' => '1',

@@ -14,6 +14,7 @@ use crate::{
     events::{Event, Personal},
     ledger::{Session, word},
     protocol::StoreId,
+    tally::{self, Figure, Tally},
 };
 
 const DEFAULT_VALIDITY_MS: i64 = 30 * DAY_MS;
@@ -48,6 +49,8 @@ pub struct Grant {
     terms: Terms,
     json: String,
     validity: (Option<i64>, i64),
+    /// Where it is counted.
+    store: String,
 }
 
 impl Grant {
@@ -57,12 +60,19 @@ impl Grant {
 
     /// An offer that names no stores or goods is for the campaign's.
     pub fn of(campaign: &Record, offer: &Offer) -> Result<Self> {
-        Self::with(Self::terms_in(campaign, offer.clone()))
+        Ok(Self {
+            store: tally::place(campaign, "").1.into(),
+            ..Self::with(Self::terms_in(campaign, offer.clone()))?
+        })
     }
 
     pub fn pickup(campaign: &Record, units: i64, store: Option<StoreId>) -> Result<Self> {
+        let counted_in = tally::place(campaign, store.as_deref().unwrap_or("")).1.into();
         let offer = Offer { stores: store.map(|store| vec![store]), ..Offer::pickup() };
-        Self::with(Terms { units: Some(units), ..Self::terms_in(campaign, offer) })
+        Ok(Self {
+            store: counted_in,
+            ..Self::with(Terms { units: Some(units), ..Self::terms_in(campaign, offer) })?
+        })
     }
 
     fn terms_in(Record { spec, .. }: &Record, mut offer: Offer) -> Terms {
@@ -80,7 +90,12 @@ impl Grant {
             OfferKind::Pickup | OfferKind::Points => Some(crate::protocol::LAST_INSTANT_MS),
             _ => terms.offer.expires_at_ms.take().map(|instant| instant.0),
         };
-        Ok(Self { json: serde_json::to_string(&terms)?, terms, validity: (until_ms, valid_ms) })
+        Ok(Self {
+            json: serde_json::to_string(&terms)?,
+            terms,
+            validity: (until_ms, valid_ms),
+            store: String::new(),
+        })
     }
 }
 
@@ -97,7 +112,10 @@ struct Issued {
 
 /// Collects a transaction's rewards, to write them at once.
 #[derive(Default)]
-pub struct Issuer(Vec<Issued>);
+pub struct Issuer {
+    issued: Vec<Issued>,
+    tally: Tally,
+}
 
 impl Issuer {
     /// Returns the event for the user.
@@ -106,7 +124,14 @@ impl Issuer {
         let event =
             Personal::Reward { reward: &id, kind: word(&offer.kind), campaign: campaign.as_deref(), at_ms }
                 .to(user);
-        self.0.push(Issued {
+        // Points are never redeemed at a counter, and would spoil the rate of those that are.
+        self.tally.add(
+            (cause.source().1, &grant.store),
+            Figure::Rewards,
+            at_ms,
+            offer.points.is_none().into(),
+        );
+        self.issued.push(Issued {
             id,
             code: code::random(),
             user: user.into(),
@@ -131,7 +156,7 @@ impl Issuer {
             "expires_at_ms",
             "status",
         ];
-        let rows = self.0.iter().map(|new| {
+        let rows = self.issued.iter().map(|new| {
             let status = if new.points.is_some() { Status::Redeemed } else { Status::Available };
             let (source, campaign) = new.source;
             (
@@ -148,8 +173,13 @@ impl Issuer {
         });
         transaction.insert_many("rewards", &columns, rows).await?;
         let gifts = Vec::from_iter(
-            self.0.iter().filter_map(|new| Some((&*new.user, new.points?, &*new.id, new.at_ms))),
+            self.issued.iter().filter_map(|new| Some((&*new.user, new.points?, &*new.id, new.at_ms))),
         );
-        give_points(transaction, &gifts).await
+        give_points(transaction, &gifts).await?;
+        self.tally.write(transaction).await
     }
+}
+
+pub async fn exists(session: &mut Session, cause: Cause<'_>) -> Result<bool> {
+    Ok(super::Reward::read(session, &cause.reward()).await?.is_some())
 }

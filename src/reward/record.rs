@@ -12,6 +12,7 @@ use crate::{
     events::{self, Event},
     ledger::{Params, Session, from_word, params, word},
     protocol::Id,
+    tally::{Figure, Tally},
 };
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -77,16 +78,18 @@ pub struct Reward {
     pub redemption: Option<Redemption>,
     /// It was used, and the order that earned it was then refunded.
     pub flagged: bool,
+    #[serde(skip)]
+    campaign_number: i64,
 }
 
-type Row = (String, String, String, String, String, String, i64, i64, String, i64);
+type Row = (String, String, String, String, String, String, i64, i64, String, i64, i64);
 
 impl Reward {
     /// `filter` may go on with an order and a limit.
     pub async fn all(session: &mut Session, filter: &str, params: Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT id, code, user_id, status, terms, source, created_at_ms, expires_at_ms, redemption, \
-             (SELECT COUNT(*) FROM reward_flags f WHERE f.id = rewards.id) FROM rewards WHERE {filter}"
+             (SELECT COUNT(*) FROM reward_flags f WHERE f.id = rewards.id), campaign FROM rewards WHERE {filter}"
         );
         let rows: Vec<Row> = session.all(&sql, params).await?;
         let sql =
@@ -95,34 +98,53 @@ impl Reward {
         let mut redemptions: Vec<(String, i64, String, String, i64, i64)> =
             session.all_among(sql, (), redeemed.into_iter()).await?;
 
-        let read =
-            |(id, code, user, status, terms, source, issued_at_ms, expires_at_ms, redemption, flags): Row| {
-                let status = match from_word(&status)? {
-                    Status::Available if expires_at_ms <= clock::now_ms() => Status::Expired,
-                    status => status,
-                };
-                let redemption = redemptions.extract_if(.., |row| row.0 == redemption).next();
-                let redemption = redemption.map(|(id, at_ms, store, order, amount_fen, discount_fen)| {
-                    let order = (!order.is_empty()).then_some(RedeemedOrder { id: order, amount_fen });
-                    let discount_fen = order.is_some().then_some(discount_fen);
-                    Redemption { id, at_ms, store: (!store.is_empty()).then_some(store), order, discount_fen }
-                });
-                let (code, terms, source) =
-                    (code::shown(&code), serde_json::from_str(&terms)?, from_word(&source)?);
-                Ok(Self {
-                    id,
-                    code,
-                    user,
-                    status,
-                    terms,
-                    source,
-                    issued_at_ms,
-                    expires_at_ms,
-                    redemption,
-                    flagged: flags > 0,
-                })
+        let read = |(
+            id,
+            code,
+            user,
+            status,
+            terms,
+            source,
+            issued_at_ms,
+            expires_at_ms,
+            redemption,
+            flags,
+            campaign_number,
+        ): Row| {
+            let status = match from_word(&status)? {
+                Status::Available if expires_at_ms <= clock::now_ms() => Status::Expired,
+                status => status,
             };
+            let redemption = redemptions.extract_if(.., |row| row.0 == redemption).next();
+            let redemption = redemption.map(|(id, at_ms, store, order, amount_fen, discount_fen)| {
+                let order = (!order.is_empty()).then_some(RedeemedOrder { id: order, amount_fen });
+                let discount_fen = order.is_some().then_some(discount_fen);
+                Redemption { id, at_ms, store: (!store.is_empty()).then_some(store), order, discount_fen }
+            });
+            let (code, terms, source) =
+                (code::shown(&code), serde_json::from_str(&terms)?, from_word(&source)?);
+            Ok(Self {
+                id,
+                code,
+                user,
+                status,
+                terms,
+                source,
+                issued_at_ms,
+                expires_at_ms,
+                redemption,
+                flagged: flags > 0,
+                campaign_number,
+            })
+        };
         rows.into_iter().map(read).collect()
+    }
+
+    /// A code is as good as the reward, so staff learn it only from its owner.
+    pub fn hide_code_from(&mut self, viewer: &crate::edge::Identity) {
+        if viewer.is_scoped() {
+            self.code.clear();
+        }
     }
 
     pub async fn read(session: &mut Session, id: &str) -> Result<Option<Self>> {
@@ -140,6 +162,15 @@ impl Reward {
         let sql = "UPDATE rewards SET status = ?, redemption = ? WHERE id = ?";
         transaction.execute(sql, params![word(&status), redemption, &self.id]).await?;
         let changed = Self::read(transaction, &self.id).await?.ok_or(sqlx::Error::RowNotFound)?;
+        let mut tally = Tally::default();
+        for (redemption, sign) in [(&self.redemption, -1), (&changed.redemption, 1)] {
+            if let Some(Redemption { store, discount_fen, .. }) = redemption {
+                let place = (self.campaign_number, store.as_deref().unwrap_or(""));
+                tally.add(place, Figure::Redeemed, clock::now_ms(), sign);
+                tally.add(place, Figure::RewardCostFen, clock::now_ms(), sign * discount_fen.unwrap_or(0));
+            }
+        }
+        tally.write(transaction).await?;
         let event = json!({
             "type": "reward_changed", "reward": self.id, "user": self.user, "change": change, "status": changed.status,
             "redemption": changed.redemption, "at_ms": clock::now_ms(),

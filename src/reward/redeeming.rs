@@ -99,6 +99,9 @@ impl Rewards {
         }
 
         let (order_id, order_fen) = order.as_ref().map_or(("", 0), |order| (&*order.id, order.amount_fen.0));
+        if !crate::order::refunded_among(&mut transaction, &[order_id]).await?.is_empty() {
+            return Err(Code::NotEligible.because("order: it has been refunded"));
+        }
         let (store, discount_fen) =
             (store.as_deref().unwrap_or(""), reward.terms.offer.discount_fen(order_fen));
         let sql = "INSERT INTO redemptions (id, reward, fingerprint, staff, store, order_id, order_fen, discount_fen, at_ms) \

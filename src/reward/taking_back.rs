@@ -140,7 +140,7 @@ impl Rewards {
         let redemption =
             reward.redemption.as_ref().ok_or(Code::Conflict.because("this reward is not redeemed"))?;
         let store: Option<StoreId> = redemption.store.as_deref().map(from_word).transpose()?;
-        caller.check_reaches(store.as_ref().map(std::slice::from_ref))?;
+        caller.check_owns(store.as_ref().map(std::slice::from_ref))?;
         let reversed = reverse(&mut transaction, &reward, &reversal).await?;
         transaction.commit().await?;
         Ok(reversed)

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    campaign::{self, Offer, QueueRules},
+    campaign::{self, Offer, QueueRules, RiskRules},
     digest::fingerprint,
     protocol::{Error, Id, Prose, Result, StoreId, Text, Within},
 };
@@ -29,6 +29,7 @@ pub struct Spec {
     reward: Option<Offer>,
     consolation: Option<Offer>,
     helper_points: Option<Within<1, 1_000_000>>,
+    risk: Option<RiskRules>,
     queue: QueueRules,
     /// Local time, such as `09:30`.
     #[schemars(with = "String")]
@@ -124,6 +125,7 @@ impl Spec {
             reward: self.reward.clone(),
             consolation: self.consolation.clone(),
             helper_points: self.helper_points,
+            risk: self.risk,
             queue: Some(self.queue),
             group: None,
         }

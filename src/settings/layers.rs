@@ -9,6 +9,9 @@ use toml::{Table, Value};
 /// Values stay out of `--help`, since a URL may hold a password.
 pub fn with_variables(command: Command) -> Command {
     command.mut_args(|flag| {
+        if flag.is_positional() {
+            return flag;
+        }
         let variable = format!("RALLYCAST_{}", flag.get_id().as_str().to_uppercase());
         flag.env(variable).hide_env_values(true)
     })

@@ -52,6 +52,9 @@ pub struct Settings {
     /// How many partitions a new ledger gets: 16 unless given
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub partitions: Option<u16>,
+    /// The shop's time zone, for the days of reports
+    #[arg(long, value_name = "ZONE", default_value = "Asia/Shanghai", value_parser = crate::report::parse_zone)]
+    pub time_zone: jiff::tz::TimeZone,
     /// Whether pushes are sent in batches through io_uring, where the kernel allows it
     #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
     pub io_uring: bool,

@@ -16,6 +16,9 @@ use crate::{
     protocol::{Cursor, Error, Nothing, Page, Paging, Result},
 };
 
+/// The ledger's setting that exists once a node has run with `--wallet cashier`.
+const KEPT_BY_MERCHANT: &str = "merchant_wallets";
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Keeper {
     /// Balances are kept in the ledger
@@ -91,6 +94,13 @@ impl Wallets {
             ensure!(
                 holder.is_none(),
                 "--wallet cashier would strand the money that built-in wallets hold or are paying out"
+            );
+            ledger.setting(KEPT_BY_MERCHANT, "").await?;
+        } else {
+            let is_ours = ledger.setting_if_any(KEPT_BY_MERCHANT).await?.is_none();
+            ensure!(
+                is_ours,
+                "this ledger's wallets are kept by the merchant, so every node needs `--wallet cashier`"
             );
         }
         Ok(Self { ledger, payments, ids, settings, merchants })

@@ -37,6 +37,11 @@ const TYPES: &[&str] = &[
     "reward_changed",
     "campaign_changed",
     "board_revoked",
+    "alert",
+    "ticket_reviewed",
+    "account_changed",
+    "risk_list_changed",
+    "user_erased",
 ];
 const EVENTS_AT_ONCE: usize = 1000;
 const DELIVERIES_AT_ONCE: usize = 32;

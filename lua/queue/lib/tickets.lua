@@ -11,6 +11,7 @@ local LAYOUT = {
   { 'ready', 'ZCARD' }, -- with thresholds: the tickets that meet them, by order key
   { 'ripening', 'ZCARD' }, -- those that only have to wait, by when they will have
   { 'seen', 'ZCARD' }, -- with an idle timeout: waiting tickets, by when they were last seen
+  { 'marks', 'HLEN' }, -- the accounts on each device, phone and address
 }
 
 -- What one script may work through.
