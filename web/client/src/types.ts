@@ -6,7 +6,16 @@ export type Op = keyof Operations;
 /** The shopper for whom an admin acts. */
 type As =
   | string
-  | { user: string; name?: string; avatar?: string; phone?: string; device?: string; chat?: string; ip?: string; leader?: boolean };
+  | {
+      user: string;
+      name?: string;
+      avatar?: string;
+      phone?: string;
+      device?: string;
+      chat?: string;
+      ip?: string;
+      leader?: boolean;
+    };
 
 type WithOptionalKey<Fields> = Fields extends { key: string } ? Omit<Fields, "key"> & { key?: string } : Fields;
 

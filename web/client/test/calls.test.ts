@@ -104,7 +104,10 @@ test("each call gets a key of its own, unless it brings one or takes none", asyn
   const [first, second, third] = stage.sent("wallet.withdraw").map(({ request }) => request.key);
   assert.notEqual(first, second);
   assert.equal(third, "mine");
-  assert.deepEqual(stage.sent("wallet.get").map(({ request }) => request.key), [undefined]);
+  assert.deepEqual(
+    stage.sent("wallet.get").map(({ request }) => request.key),
+    [undefined],
+  );
 });
 
 test("a timeout says whether the call may have run, and with which key", async (t) => {
@@ -114,9 +117,16 @@ test("a timeout says whether the call may have run, and with which key", async (
   const sent = client.call("wallet.withdraw", { amount_fen: 100 }).catch((error: unknown) => error);
   await stage.clock.pass(30_000);
   const key = stage.sent("wallet.withdraw")[0]?.request.key;
-  assert.deepEqual({ ...((await sent) as object) }, {
-    name: "RallycastError", code: "timeout", mayHaveRun: true, key, retryAfterS: undefined,
-  });
+  assert.deepEqual(
+    { ...((await sent) as object) },
+    {
+      name: "RallycastError",
+      code: "timeout",
+      mayHaveRun: true,
+      key,
+      retryAfterS: undefined,
+    },
+  );
 
   stage.handshake = "refuse";
   stage.httpFault = new Error("no network");
@@ -140,5 +150,8 @@ test("after a reconnect, calls go out in the order in which they were made", asy
   stage.answers = {};
   stage.requests.length = 0;
   await Promise.all([join, leave, stage.clock.pass(2000)]);
-  assert.deepEqual(stage.requests.map(({ request }) => request.op), ["auth", "queue.join", "queue.leave"]);
+  assert.deepEqual(
+    stage.requests.map(({ request }) => request.op),
+    ["auth", "queue.join", "queue.leave"],
+  );
 });

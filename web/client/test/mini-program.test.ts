@@ -85,7 +85,10 @@ for (const event of ["show", "network"] as const) {
     phone.emit(event);
     await shop.release(1, "autumn");
     await until(() => me.events.length > 1);
-    assert.deepEqual(me.events.map((won) => won.type === "won" && won.campaign), ["spring", "autumn"]);
+    assert.deepEqual(
+      me.events.map((won) => won.type === "won" && won.campaign),
+      ["spring", "autumn"],
+    );
   });
 }
 

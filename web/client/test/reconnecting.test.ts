@@ -111,7 +111,10 @@ test("waking keeps a socket that answers, and replaces one that is presumed lost
 
   client.wake(true);
   await stage.clock.pass();
-  assert.deepEqual(stage.sockets.map(({ isClosed }) => isClosed), [true, false]);
+  assert.deepEqual(
+    stage.sockets.map(({ isClosed }) => isClosed),
+    [true, false],
+  );
   assert.equal(client.status, "live");
 });
 

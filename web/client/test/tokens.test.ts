@@ -21,7 +21,10 @@ for (const mode of ["passing", "blocking_sockets"] as const) {
     shop.relay.mode = mode;
     const first = sign({ sub: "amy" }, 2);
     const tokens = [first];
-    const board = record(shop.connect(() => tokens.pop() ?? sign({ sub: "amy" })), "board:spring");
+    const board = record(
+      shop.connect(() => tokens.pop() ?? sign({ sub: "amy" })),
+      "board:spring",
+    );
     const control = shop.connect(first);
     await until(() => control.status === "signed_out");
     await shop.join("bob");
@@ -72,7 +75,10 @@ test("a renewal that fails, hangs or brings the old token is tried again in time
   const script = [() => old, () => assert.fail("offline"), () => new Promise<never>(() => undefined), () => old];
   stage.connect({ token: () => script.shift()?.() ?? sign({ sub: "amy" }, 86_400), heartbeatMs: HOUR_MS });
   await stage.clock.pass(24 * HOUR_MS);
-  assert.deepEqual(stage.sent("auth").map(({ request }) => request.token === old), [true, false]);
+  assert.deepEqual(
+    stage.sent("auth").map(({ request }) => request.token === old),
+    [true, false],
+  );
 });
 
 for (const [kind, ttlS] of Object.entries({ "lasts 20 years": 20 * 365 * 86_400, "looks expired here": -600 })) {
@@ -137,5 +143,8 @@ test("the source may sign in through the client itself", async (t) => {
     token: async (): Promise<string> => (await client.callWithoutToken("board.pair", { name: "", stores: [] })).token,
   });
   await stage.clock.pass();
-  assert.deepEqual(stage.requests.map(({ request }) => request.token), [undefined, "fresh"]);
+  assert.deepEqual(
+    stage.requests.map(({ request }) => request.token),
+    [undefined, "fresh"],
+  );
 });

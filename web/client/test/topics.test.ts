@@ -69,12 +69,18 @@ test("with sockets blocked, polling carries calls, states and refusals, and miss
   await shop.release(1);
   await shop.openQueue("autumn");
   await until(() => ticket.states.at(-1)?.status === "won" && unborn.states.length);
-  assert.deepEqual(ticket.states.map(({ status }) => status), ["none", "waiting", "won"]);
+  assert.deepEqual(
+    ticket.states.map(({ status }) => status),
+    ["none", "waiting", "won"],
+  );
   assert.deepEqual(unborn.errors, ["not_found"]);
 
   shop.relay.mode = "passing";
   await until(() => amy.status === "live" && me.events.length);
-  assert.deepEqual(me.events.map(({ type }) => type), ["won"]);
+  assert.deepEqual(
+    me.events.map(({ type }) => type),
+    ["won"],
+  );
   assert.deepEqual(statuses, ["connecting", "polling", "live"]);
 });
 
@@ -104,7 +110,10 @@ test("events outside `me` may share a seq", async (t) => {
   const ticket = record(stage.connect(), "ticket:spring");
   await stage.clock.pass();
   for (const by of ["A*", "B*"]) stage.say({ topic: "ticket:spring", seq: 7, event: { by } });
-  assert.deepEqual(ticket.events.map(({ by }) => by), ["A*", "B*"]);
+  assert.deepEqual(
+    ticket.events.map(({ by }) => by),
+    ["A*", "B*"],
+  );
 });
 
 test("the client is not live until each topic has caught up", async (t) => {

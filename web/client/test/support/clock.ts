@@ -1,16 +1,21 @@
 import type { TestContext } from "node:test";
 import { setImmediate as settle } from "node:timers/promises";
 
+interface Timer {
+  atMs: number;
+  run: () => void;
+}
+
 /** Replaces the timers, the date and `Math.random` for one test, so that it is quick and always the same. */
 export class Clock {
   elapsedMs = 0;
-  private readonly timers = new Set<{ atMs: number; run: () => void }>();
+  private readonly timers = new Set<Timer>();
 
   constructor(t: TestContext) {
     let seed = 1;
     t.mock.method(Math, "random", () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647);
     t.mock.method(Date, "now", () => 1_800_000_000_000 + this.elapsedMs);
-    t.mock.method(globalThis, "clearTimeout", (timer: never) => this.timers.delete(timer));
+    t.mock.method(globalThis, "clearTimeout", (timer: Timer) => this.timers.delete(timer));
     t.mock.method(globalThis, "setTimeout", (run: () => void, delayMs: number) => {
       // As in a browser, a delay that overflows is none.
       const timer = { atMs: this.elapsedMs + (delayMs < 2 ** 31 ? delayMs : 0), run };
