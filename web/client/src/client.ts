@@ -96,7 +96,7 @@ export class Client {
     this.subscriptions.set(topic, subscription);
     const watch = subscription.add(watcher);
     if (this.link?.isLive) subscription.subscribe(this.link.send);
-    else if (this.status === "polling") this.poller.poll();
+    else if (this.poller.isRunning) this.poller.poll();
     return () => {
       if (!subscription.watches.delete(watch) || subscription.watches.size) return;
       subscription.cancel();

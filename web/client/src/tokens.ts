@@ -9,7 +9,6 @@ export type TokenSource = string | ((refused?: string) => string | null | Promis
 
 /** A login service whose tokens are all refused, as with a wrong secret, must not be asked for ever. */
 const MAX_REFUSALS = 3;
-const MIN_RENEWAL_DELAY_MS = 500;
 /** A timer of more than 24 days fires at once. */
 const MAX_RENEWAL_DELAY_MS = 2e9;
 
@@ -100,6 +99,7 @@ export class Tokens {
     if (this.isStopped || !this.current || typeof this.source === "string") return;
     const remainingMs = (claimsOf(this.current).exp ?? 0) * 1000 - Date.now();
     const delayMs = Math.min(remainingMs * (0.7 + Math.random() * 0.1), MAX_RENEWAL_DELAY_MS);
-    if (delayMs >= MIN_RENEWAL_DELAY_MS) this.renewal = setTimeout(() => void this.fetch(), delayMs);
+    // To a clock that is ahead by nearly a token's life, every new token is about to expire.
+    if (delayMs >= this.timing.maxBackoffMs) this.renewal = setTimeout(() => void this.fetch(), delayMs);
   }
 }

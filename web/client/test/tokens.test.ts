@@ -59,6 +59,18 @@ for (const mode of ["passing", "blocking_sockets"] as const) {
   });
 }
 
+test("the server takes a renewal on the same socket", async (t) => {
+  const shop = await openShop(t);
+  const tokens = [sign({ sub: "amy", leader: true }, 7200), sign({ sub: "amy" })];
+  const nearExpiryMs = (claimsOf(tokens[1] ?? "").exp ?? 0) * 1000 - 1000;
+  t.mock.method(Date, "now", () => nearExpiryMs);
+  const amy = shop.connect(() => tokens.pop() ?? null);
+  await until(() => !tokens.length && amy.status === "live");
+  // Only a leader may do this.
+  await amy.call("packet.create", { total_fen: 100, count: 1, split: "equal" });
+  assert.equal(shop.relay.handshakes, 1);
+});
+
 test("tokens are renewed before they expire, on the same socket", async (t) => {
   const stage = new Stage(t);
   const statuses = recordStatus(stage.connect({ token: () => sign({ sub: "amy" }, 600) }));
@@ -81,7 +93,7 @@ test("a renewal that fails, hangs or brings the old token is tried again in time
   );
 });
 
-for (const [kind, ttlS] of Object.entries({ "lasts 20 years": 20 * 365 * 86_400, "looks expired here": -600 })) {
+for (const [kind, ttlS] of Object.entries({ "lasts 20 years": 20 * 365 * 86_400, "looks expired here": -600, "always looks nearly expired": 5 })) {
   test(`a token that ${kind} is not renewed in a loop`, async (t) => {
     const stage = new Stage(t);
     const source = t.mock.fn(() => sign({ sub: "amy" }, ttlS));

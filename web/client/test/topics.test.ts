@@ -96,6 +96,15 @@ test("a push that precedes the answer to a replay does not make it skip events",
   assert.deepEqual([early.seqs, late.seqs], [[9], [4, 9]]);
 });
 
+test("a poll of `me` delivers the events that it brings, and moves on from the last", async (t) => {
+  const stage = new Stage(t);
+  stage.handshake = "refuse";
+  stage.answers.get = ({ after }) => ({ ok: { seq: after, events: after === 3 ? [{ seq: 8, event: {} }] : [] } });
+  const me = record(stage.connect(), "me", 3);
+  await stage.clock.pass(10_000);
+  assert.deepEqual([me.seqs, stage.sent("get").at(-1)?.request.after], [[8], 8]);
+});
+
 test("`me` follows a server whose database is new", async (t) => {
   const stage = new Stage(t);
   stage.answers.sub = () => ({ ok: { seq: 2 } });
