@@ -92,6 +92,17 @@ for (const event of ["show", "network"] as const) {
   });
 }
 
+test("50 shows during a slow handshake open no more sockets", async (t) => {
+  const shop = await openShop(t);
+  shop.relay.mode = "silent";
+  const { phone, client } = launch(t, "wx", shop.relay.url);
+  for (let show = 0; show < 50; show++) {
+    await sleep(1);
+    phone.emit("show");
+  }
+  assert.deepEqual([client.status, phone.sockets.size, phone.socketsRefused], ["connecting", 1, 0]);
+});
+
 test("a socket that was given up while opening is closed once it opens", async (t) => {
   const shop = await openShop(t);
   const { phone, client } = launch(t, "wx", shop.relay.url);

@@ -93,7 +93,11 @@ test("a renewal that fails, hangs or brings the old token is tried again in time
   );
 });
 
-for (const [kind, ttlS] of Object.entries({ "lasts 20 years": 20 * 365 * 86_400, "looks expired here": -600, "always looks nearly expired": 5 })) {
+for (const [kind, ttlS] of Object.entries({
+  "lasts 20 years": 20 * 365 * 86_400,
+  "looks expired here": -600,
+  "always looks nearly expired": 5,
+})) {
   test(`a token that ${kind} is not renewed in a loop`, async (t) => {
     const stage = new Stage(t);
     const source = t.mock.fn(() => sign({ sub: "amy" }, ttlS));
