@@ -17,6 +17,7 @@ mod jobs;
 mod ledger;
 mod order;
 mod packet;
+mod pages;
 mod payment;
 mod protocol;
 mod push;

@@ -22,6 +22,7 @@ use crate::{
     ledger::Ledger,
     order::Orders,
     packet::Packets,
+    pages::Pages,
     payment::Payments,
     protocol::{Nothing, Text},
     queue::Queues,
@@ -41,7 +42,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(settings: Settings) -> Result<Self> {
+    /// `register` adds a command's own operations.
+    pub async fn start(settings: Settings, register: impl FnOnce(&mut Table)) -> Result<Self> {
+        let pages = Pages::new(&settings)?;
         crate::push::allow_io_uring(settings.io_uring);
         let secret = secrets::find_or_make(&settings.data_dir)?;
         let tokens = Tokens::new(&secret, secrets::for_shoppers()?.as_ref())?;
@@ -72,6 +75,8 @@ impl Server {
         let series = forever(AllSeries { engine, campaigns });
         let boards = forever(Boards::new(ledger, secret));
         let table = Table::new(|table| {
+            register(table);
+            pages.register(table);
             register_parking(engine, table);
             events.register(table);
             jobs.register(table);
@@ -91,7 +96,8 @@ impl Server {
             store::register_names(ledger, table);
             Running::start(ledger, events).register(table);
         });
-        let edge = forever(Edge::new(table, tokens, settings.limits, || engine.can_take_writes()));
+        let edge =
+            forever(Edge::new(table, tokens, settings.limits, settings.cors, || engine.can_take_writes()));
 
         boards.guard(edge, events).await?;
         campaigns.set_hosts(vec![queues, groups]);

@@ -20,7 +20,7 @@ enum Cli {
     /// Run the server
     #[command(after_help = "RALLYCAST_SECRET signs tokens; without it, a secret is made in the data folder.")]
     Serve(Settings),
-    /// Run the server with a sample campaign and simulated shoppers
+    /// Run the server with a sample shop, guest sign-in and simulated shoppers
     Demo(Settings),
     /// Check that the books balance; takes the settings of `serve`
     Audit(Settings),

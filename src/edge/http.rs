@@ -1,4 +1,4 @@
-//! HTTP: the operations, the health checks, and the way in to a WebSocket.
+//! HTTP: the operations, the pages, the health checks, and the way in to a WebSocket.
 
 use std::{convert::Infallible, net::IpAddr, pin::pin, sync::Arc, time::Duration};
 
@@ -22,7 +22,7 @@ use crate::protocol::{
 };
 
 type Request = hyper::Request<Incoming>;
-type Response = hyper::Response<Full<Bytes>>;
+pub type Response = hyper::Response<Full<Bytes>>;
 
 /// For a request's head, for its body, and for an idle connection.
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
@@ -73,11 +73,16 @@ impl Edge {
         // A proxy carries many clients, who are counted when they open a WebSocket.
         let admission = if self.limits.is_proxy(peer) { Ok(None) } else { self.admit_address(peer) };
         let is_admitted = admission.is_ok();
-        let service = service_fn(|request| {
+        let service = service_fn(|request: Request| {
             let admission = admission.clone();
             Box::pin(async move {
-                let response = self.route(request, peer, admission);
-                Ok::<_, Infallible>(response.await.unwrap_or_else(|error| json(&Err(error))))
+                let origin = request.headers().get(header::ORIGIN).cloned();
+                let response = self.route(request, peer, admission).await;
+                let mut response = response.unwrap_or_else(|error| json(&Err(error)));
+                if let Some(origin) = origin {
+                    self.cors.add_headers(origin, response.headers_mut());
+                }
+                Ok::<_, Infallible>(response)
             })
         });
         let connection = http1::Builder::new()
@@ -124,12 +129,19 @@ impl Edge {
             "/v1/ws" => self.upgrade(request, client, admission?),
             path => match admission.map(|_| path.strip_prefix("/v1/").map(String::from))? {
                 Some(op) if request.method() == Method::POST => self.post(&op, request, client).await,
+                Some(_) if request.method() == Method::OPTIONS => Ok(Response::default()),
                 Some(_) => {
                     let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "operations take POST".into());
                     response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
                     Ok(response)
                 }
-                None => Err(Code::NotFound.because("no such path; the API is at /v1/ws and /v1/<op>")),
+                None => {
+                    self.charge(None, client)?;
+                    let page = is_read.then(|| (self.table.pages)(&request.into_parts().0)).flatten();
+                    page.ok_or_else(|| {
+                        Code::NotFound.because("no such path; the API is at /v1/ws and /v1/<op>")
+                    })
+                }
             },
         }
     }

@@ -3,6 +3,7 @@
 
 mod accept;
 mod census;
+mod cors;
 mod http;
 mod identity;
 mod limits;
@@ -16,6 +17,8 @@ use std::net::IpAddr;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use accept::bind;
+pub use cors::Cors;
+pub use http::Response;
 pub use identity::{Caller, Identity, Role};
 pub use limits::Limits;
 pub use table::{Access, Table, TopicRequest};
@@ -29,6 +32,7 @@ pub struct Edge {
     table: Table,
     tokens: Tokens,
     limits: Limits,
+    cors: Cors,
     rates: Rates,
     census: Census,
     can_take_writes: Box<dyn Fn() -> bool + Send + Sync>,
@@ -41,6 +45,7 @@ impl Edge {
         table: Table,
         tokens: Tokens,
         limits: Limits,
+        cors: Cors,
         can_take_writes: impl Fn() -> bool + Send + Sync + 'static,
     ) -> Self {
         Self {
@@ -48,6 +53,7 @@ impl Edge {
             tokens,
             rates: Rates::new(&limits),
             limits,
+            cors,
             census: Census::default(),
             can_take_writes: Box::new(can_take_writes),
             stopping: CancellationToken::new(),

@@ -4,11 +4,11 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
-use hyper::HeaderMap;
+use hyper::{HeaderMap, http::request::Parts};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Caller, Identity, Role};
+use super::{Caller, Identity, Response, Role};
 use crate::{
     protocol::{
         Code, Error, Nothing, Result, Text, Within,
@@ -48,6 +48,7 @@ impl Access {
 }
 
 pub type Running<T> = BoxFuture<'static, Result<T>>;
+type Pages = Box<dyn Fn(&Parts) -> Option<Response> + Send + Sync>;
 type Handler<In, Out> = Box<dyn Fn(Caller, In) -> Result<Running<Out>> + Send + Sync>;
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -112,6 +113,7 @@ pub struct Table {
     pub(super) endpoints: HashMap<&'static str, Endpoint>,
     topics: HashMap<&'static str, (Access, TopicHandler)>,
     topic_descriptions: Vec<TopicDescription>,
+    pub(super) pages: Pages,
     descriptions: Vec<Description>,
 }
 
@@ -136,6 +138,7 @@ impl Table {
     pub fn new(register: impl FnOnce(&mut Self)) -> Self {
         let descriptions = vec![describe::<TopicRequest, Snapshot>("get", Access::Anyone)];
         let mut table = Self {
+            pages: Box::new(|_| None),
             operations: HashMap::new(),
             endpoints: HashMap::new(),
             topics: HashMap::new(),
@@ -188,6 +191,11 @@ impl Table {
             with_deadline(REQUEST_TIMEOUT, run(headers, body).map_ok(|result| to_json(&result)))
         };
         self.endpoints.insert(path, Box::new(handler));
+    }
+
+    /// What answers a GET outside `/v1`; None means that there is no such page.
+    pub fn pages(&mut self, answer: impl Fn(&Parts) -> Option<Response> + Send + Sync + 'static) {
+        self.pages = Box::new(answer);
     }
 
     /// `kind` is the topic's name up to its colon.

@@ -24,13 +24,13 @@ use crate::{
 pub struct PacketSettings {
     /// The most shares in a packet
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(i64).range(1..=50_000))]
-    packet_max_shares: i64,
+    pub packet_max_shares: i64,
     /// The smallest share
     #[arg(long, value_name = "FEN", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    packet_min_share_fen: u32,
+    pub packet_min_share_fen: u32,
     /// The largest share
     #[arg(long, value_name = "FEN", default_value_t = 20_000)]
-    packet_max_share_fen: u32,
+    pub packet_max_share_fen: u32,
     /// What one leader may send in 24 hours
     #[arg(long, value_name = "FEN", default_value_t = 5_000_000)]
     packet_daily_fen: u32,

@@ -14,7 +14,7 @@ use bytes::Bytes;
 use hyper::HeaderMap;
 use tokio::sync::OnceCell;
 
-pub use cashier::{CashierSettings, HttpCashier};
+pub use cashier::{CashierSettings, Choice, HttpCashier};
 pub use payments::{NewPayment, Payable, Payment, Purchase, close_soon, open};
 pub use transfers::{NewTransfer, Transfer, TransferKind, TransferStatus, start};
 

@@ -19,7 +19,12 @@ use tracing_subscriber::{Layer, filter::Targets, layer::SubscriberExt};
 pub use layers::{with_file, with_variables};
 
 use crate::{
-    edge::Limits, jobs::Patience, packet::PacketSettings, payment::CashierSettings, wallet::WalletSettings,
+    edge::{Cors, Limits},
+    jobs::Patience,
+    packet::PacketSettings,
+    pages::PageSettings,
+    payment::CashierSettings,
+    wallet::WalletSettings,
     webhook::WebhookSettings,
 };
 
@@ -63,6 +68,10 @@ pub struct Settings {
     log_level: LevelFilter,
     #[command(flatten)]
     pub limits: Limits,
+    #[command(flatten)]
+    pub cors: Cors,
+    #[command(flatten)]
+    pub pages: PageSettings,
     #[command(flatten)]
     pub cashier: CashierSettings,
     #[command(flatten)]

@@ -32,10 +32,10 @@ pub struct WalletSettings {
     wallet: Keeper,
     /// The smallest withdrawal
     #[arg(long, value_name = "FEN", default_value_t = 10)]
-    withdraw_min_fen: u32,
+    pub withdraw_min_fen: u32,
     /// The largest withdrawal
     #[arg(long, value_name = "FEN", default_value_t = 20_000)]
-    withdraw_max_fen: u32,
+    pub withdraw_max_fen: u32,
     /// What one user may withdraw in 24 hours
     #[arg(long, value_name = "FEN", default_value_t = 200_000)]
     withdraw_daily_fen: u32,

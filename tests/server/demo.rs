@@ -32,6 +32,7 @@ async fn the_demo_shows_a_rank_fall_to_a_win() {
     node.process.prints(": won").await;
 
     let stdout = node.process.end_with("INT").await.success();
+    assert!(stdout.contains(&format!("http://{}/?store=demo", node.address)) && stdout.contains('█'));
     let story = stdout.split_once(": won").unwrap().0;
     let rank = |line: &str| line.trim().strip_prefix("rank ")?.split(',').next()?.trim().parse::<u32>().ok();
     let ranks: Vec<_> = story.lines().filter_map(rank).collect();

@@ -73,6 +73,11 @@ async fn bad_settings_stop_the_start_and_are_named() {
         (["--user-requests-per-s", "0"], "user-requests-per-s"),
         (["--exempt-net", "the office"], "exempt-net"),
         (["--log-format", "xml"], "log-format"),
+        (["--brand-color", "red"], "brand-color"),
+        (["--brand-logo", "missing.png"], "missing.png"),
+        (["--sign-in-url", "javascript:alert(1)"], "sign-in-url"),
+        (["--public-url", "shop.example"], "public-url"),
+        (["--cors-origin", "https://shop.example/page"], "cors-origin"),
         (["--config", "missing.toml"], "missing.toml"),
         (["--secret", token::SECRET], "--secret"),
     ];

@@ -1,0 +1,44 @@
+import { parseQuery } from "./address";
+import { recall, remember } from "./storage";
+
+export interface Claims {
+  sub?: string;
+  exp?: number;
+  role?: string;
+  chat?: string;
+  leader?: boolean;
+  stores?: string[];
+}
+
+/**
+ * The token that came in the address as `#token=…`, or else the last that did. It leaves the address at once,
+ * so that the browser's own share button cannot pass it on.
+ */
+export function takeToken(page: string): string | undefined {
+  const { token } = parseQuery(location.hash);
+  if (token) {
+    remember(`${page}.token`, token);
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  // An address that differs only after the `#` loads nothing by itself.
+  addEventListener("hashchange", () => {
+    if (parseQuery(location.hash).token) location.reload();
+  });
+  const kept = recall(`${page}.token`);
+  return kept === "" ? undefined : kept;
+}
+
+export function forgetToken(page: string): void {
+  remember(`${page}.token`, "");
+}
+
+/** Unverified: for choosing what to show, never for deciding what is allowed. */
+export function claimsOf(token: string): Claims {
+  try {
+    const bytes = atob((token.split(".")[1] ?? "").replace(/-/g, "+").replace(/_/g, "/"));
+    const escaped = bytes.replace(/[%\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
+    return (JSON.parse(decodeURIComponent(escaped)) as Claims | null) ?? {};
+  } catch {
+    return {};
+  }
+}
