@@ -85,6 +85,19 @@ need_node() {
   have npm || install_packages "nodejs npm" node
 }
 
+# Needs web/node_modules. Ubuntu and macOS get Playwright's own build, since Ubuntu's package is a snap.
+need_chromium() {
+  local version
+  version=$(node --version)
+  [[ ! $version =~ ^v1?[0-9]\. ]] || fail "the browser tests need Node.js 20 or later, and this is $version"
+  if grep -qsx ID=debian /etc/os-release; then
+    [[ ${CHROMIUM:-} ]] || have chromium || install_packages chromium chromium
+    [[ $(fc-list :lang=zh-cn 2>/dev/null) ]] || install_packages "fontconfig fonts-noto-cjk" font-noto-sans-cjk
+  elif [[ ! ${CHROMIUM:-} ]] && ! have chromium; then
+    web/node_modules/.bin/playwright install --with-deps --only-shell chromium >&2
+  fi
+}
+
 need_postgres() {
   # Neither Debian nor Homebrew puts the server on the PATH. The tests know Debian's folder.
   if have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; then return; fi

@@ -23,7 +23,10 @@ export class Server {
   private readonly folder = mkdtempSync(join(tmpdir(), "rallycast-"));
   private process?: ChildProcess;
 
-  constructor(private readonly flags: string[] = []) {}
+  constructor(
+    private readonly flags: string[] = [],
+    private readonly command: "serve" | "demo" = "serve",
+  ) {}
 
   get url(): string {
     return `http://127.0.0.1:${this.port}`;
@@ -32,7 +35,7 @@ export class Server {
   async start(): Promise<this> {
     const flags = ["--listen", "127.0.0.1:0", "--data-dir", this.folder, "--log-level", "error", ...this.flags];
     const env = { PATH: process.env.PATH, RALLYCAST_SECRET: SECRET };
-    const child = spawn(binary, ["serve", ...flags], { env, stdio: ["ignore", "pipe", "inherit"] });
+    const child = spawn(binary, [this.command, ...flags], { env, stdio: ["ignore", "pipe", "inherit"] });
     this.process = child;
     await once(child, "spawn");
     for await (const line of createInterface(child.stdout)) {
