@@ -18,6 +18,7 @@ mod ledger;
 mod monitor;
 mod order;
 mod packet;
+mod pages;
 mod payment;
 mod protocol;
 mod push;

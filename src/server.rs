@@ -23,6 +23,7 @@ use crate::{
     monitor::Monitors,
     order::Orders,
     packet::Packets,
+    pages::Pages,
     payment::Payments,
     protocol::{Nothing, Text},
     queue::Queues,
@@ -46,7 +47,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(settings: Settings) -> Result<Self> {
+    /// `register` adds a command's own operations.
+    pub async fn start(settings: Settings, register: impl FnOnce(&mut Table)) -> Result<Self> {
+        let pages = Pages::new(&settings)?;
         crate::push::allow_io_uring(settings.io_uring);
         let secret = secrets::find_or_make(&settings.data_dir)?;
         let tokens = Tokens::new(&secret, secrets::for_shoppers()?.as_ref())?;
@@ -85,6 +88,8 @@ impl Server {
         });
         let boards = forever(Boards::new(ledger, secret));
         let table = Table::new(|table| {
+            register(table);
+            pages.register(table);
             register_parking(engine, table);
             events.register(table);
             jobs.register(table);
@@ -110,7 +115,8 @@ impl Server {
             store::register_names(ledger, table);
             Running::start(ledger, events).register(table);
         });
-        let edge = forever(Edge::new(table, tokens, settings.limits, || engine.can_take_writes()));
+        let edge =
+            forever(Edge::new(table, tokens, settings.limits, settings.cors, || engine.can_take_writes()));
 
         boards.guard(edge, events).await?;
         staff.guard(edge, events).await?;

@@ -4,6 +4,7 @@
 mod accept;
 mod body;
 mod census;
+mod cors;
 mod http;
 mod identity;
 mod limits;
@@ -19,6 +20,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use accept::bind;
 pub use body::Download;
+pub use cors::Cors;
+pub use http::Response;
 pub use identity::{Caller, Identity, Role};
 pub use limits::{Limits, counted_address};
 pub use table::{Access, Table, TopicRequest};
@@ -33,6 +36,7 @@ pub struct Edge {
     table: Table,
     tokens: Tokens,
     limits: Limits,
+    cors: Cors,
     rates: Rates,
     census: Census,
     can_take_writes: Box<dyn Fn() -> bool + Send + Sync>,
@@ -45,6 +49,7 @@ impl Edge {
         table: Table,
         tokens: Tokens,
         limits: Limits,
+        cors: Cors,
         can_take_writes: impl Fn() -> bool + Send + Sync + 'static,
     ) -> Self {
         Self {
@@ -52,6 +57,7 @@ impl Edge {
             tokens,
             rates: Rates::new(&limits),
             limits,
+            cors,
             census: Census::default(),
             can_take_writes: Box::new(can_take_writes),
             stopping: CancellationToken::new(),

@@ -4,11 +4,11 @@ use std::{collections::HashMap, net::IpAddr, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
-use hyper::HeaderMap;
+use hyper::{HeaderMap, http::request::Parts};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Action, Caller, Download, Role, Witness};
+use super::{Action, Caller, Download, Response, Role, Witness};
 use crate::{
     protocol::{
         Code, Error, Nothing, Result, Text, Within,
@@ -50,6 +50,7 @@ impl Access {
 }
 
 pub type Running<T> = BoxFuture<'static, Result<T>>;
+type Pages = Box<dyn Fn(&Parts) -> Option<Response> + Send + Sync>;
 type Handler<In, Out> = Box<dyn Fn(Caller, In) -> Result<Running<Out>> + Send + Sync>;
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -119,6 +120,7 @@ pub struct Table {
     witness: Option<&'static dyn Witness>,
     topics: HashMap<&'static str, (Access, TopicHandler)>,
     topic_descriptions: Vec<TopicDescription>,
+    pub(super) pages: Pages,
     descriptions: Vec<Description>,
 }
 
@@ -143,6 +145,7 @@ impl Table {
     pub fn new(register: impl FnOnce(&mut Self)) -> Self {
         let descriptions = vec![describe::<TopicRequest, Snapshot>("get", Access::Anyone)];
         let mut table = Self {
+            pages: Box::new(|_| None),
             operations: HashMap::new(),
             endpoints: HashMap::new(),
             downloads: HashMap::new(),
@@ -197,6 +200,11 @@ impl Table {
             with_deadline(REQUEST_TIMEOUT, run(headers, body).map_ok(|result| to_json(&result)))
         };
         self.endpoints.insert(path, Box::new(handler));
+    }
+
+    /// What answers a GET outside `/v1`; None means that there is no such page.
+    pub fn pages(&mut self, answer: impl Fn(&Parts) -> Option<Response> + Send + Sync + 'static) {
+        self.pages = Box::new(answer);
     }
 
     /// `kind` is the topic's name up to its colon.

@@ -21,7 +21,10 @@ for (const mode of ["passing", "blocking_sockets"] as const) {
     shop.relay.mode = mode;
     const first = sign({ sub: "amy" }, 2);
     const tokens = [first];
-    const board = record(shop.connect(() => tokens.pop() ?? sign({ sub: "amy" })), "board:spring");
+    const board = record(
+      shop.connect(() => tokens.pop() ?? sign({ sub: "amy" })),
+      "board:spring",
+    );
     const control = shop.connect(first);
     await until(() => control.status === "signed_out");
     await shop.join("bob");
@@ -56,6 +59,18 @@ for (const mode of ["passing", "blocking_sockets"] as const) {
   });
 }
 
+test("the server takes a renewal on the same socket", async (t) => {
+  const shop = await openShop(t);
+  const tokens = [sign({ sub: "amy", leader: true }, 7200), sign({ sub: "amy" })];
+  const nearExpiryMs = (claimsOf(tokens[1] ?? "").exp ?? 0) * 1000 - 1000;
+  t.mock.method(Date, "now", () => nearExpiryMs);
+  const amy = shop.connect(() => tokens.pop() ?? null);
+  await until(() => !tokens.length && amy.status === "live");
+  // Only a leader may do this.
+  await amy.call("packet.create", { total_fen: 100, count: 1, split: "equal" });
+  assert.equal(shop.relay.handshakes, 1);
+});
+
 test("tokens are renewed before they expire, on the same socket", async (t) => {
   const stage = new Stage(t);
   const statuses = recordStatus(stage.connect({ token: () => sign({ sub: "amy" }, 600) }));
@@ -72,10 +87,17 @@ test("a renewal that fails, hangs or brings the old token is tried again in time
   const script = [() => old, () => assert.fail("offline"), () => new Promise<never>(() => undefined), () => old];
   stage.connect({ token: () => script.shift()?.() ?? sign({ sub: "amy" }, 86_400), heartbeatMs: HOUR_MS });
   await stage.clock.pass(24 * HOUR_MS);
-  assert.deepEqual(stage.sent("auth").map(({ request }) => request.token === old), [true, false]);
+  assert.deepEqual(
+    stage.sent("auth").map(({ request }) => request.token === old),
+    [true, false],
+  );
 });
 
-for (const [kind, ttlS] of Object.entries({ "lasts 20 years": 20 * 365 * 86_400, "looks expired here": -600 })) {
+for (const [kind, ttlS] of Object.entries({
+  "lasts 20 years": 20 * 365 * 86_400,
+  "looks expired here": -600,
+  "always looks nearly expired": 5,
+})) {
   test(`a token that ${kind} is not renewed in a loop`, async (t) => {
     const stage = new Stage(t);
     const source = t.mock.fn(() => sign({ sub: "amy" }, ttlS));
@@ -137,5 +159,8 @@ test("the source may sign in through the client itself", async (t) => {
     token: async (): Promise<string> => (await client.callWithoutToken("board.pair", { name: "", stores: [] })).token,
   });
   await stage.clock.pass();
-  assert.deepEqual(stage.requests.map(({ request }) => request.token), [undefined, "fresh"]);
+  assert.deepEqual(
+    stage.requests.map(({ request }) => request.token),
+    [undefined, "fresh"],
+  );
 });

@@ -69,12 +69,18 @@ test("with sockets blocked, polling carries calls, states and refusals, and miss
   await shop.release(1);
   await shop.openQueue("autumn");
   await until(() => ticket.states.at(-1)?.status === "won" && unborn.states.length);
-  assert.deepEqual(ticket.states.map(({ status }) => status), ["none", "waiting", "won"]);
+  assert.deepEqual(
+    ticket.states.map(({ status }) => status),
+    ["none", "waiting", "won"],
+  );
   assert.deepEqual(unborn.errors, ["not_found"]);
 
   shop.relay.mode = "passing";
   await until(() => amy.status === "live" && me.events.length);
-  assert.deepEqual(me.events.map(({ type }) => type), ["won"]);
+  assert.deepEqual(
+    me.events.map(({ type }) => type),
+    ["won"],
+  );
   assert.deepEqual(statuses, ["connecting", "polling", "live"]);
 });
 
@@ -88,6 +94,15 @@ test("a push that precedes the answer to a replay does not make it skip events",
   await stage.clock.pass();
   for (const seq of [4, 9, 9]) stage.say({ topic: "me", seq, event: {} });
   assert.deepEqual([early.seqs, late.seqs], [[9], [4, 9]]);
+});
+
+test("a poll of `me` delivers the events that it brings, and moves on from the last", async (t) => {
+  const stage = new Stage(t);
+  stage.handshake = "refuse";
+  stage.answers.get = ({ after }) => ({ ok: { seq: after, events: after === 3 ? [{ seq: 8, event: {} }] : [] } });
+  const me = record(stage.connect(), "me", 3);
+  await stage.clock.pass(10_000);
+  assert.deepEqual([me.seqs, stage.sent("get").at(-1)?.request.after], [[8], 8]);
 });
 
 test("`me` follows a server whose database is new", async (t) => {
@@ -104,7 +119,10 @@ test("events outside `me` may share a seq", async (t) => {
   const ticket = record(stage.connect(), "ticket:spring");
   await stage.clock.pass();
   for (const by of ["A*", "B*"]) stage.say({ topic: "ticket:spring", seq: 7, event: { by } });
-  assert.deepEqual(ticket.events.map(({ by }) => by), ["A*", "B*"]);
+  assert.deepEqual(
+    ticket.events.map(({ by }) => by),
+    ["A*", "B*"],
+  );
 });
 
 test("the client is not live until each topic has caught up", async (t) => {
