@@ -22,7 +22,7 @@ const { outputFiles } = await build({
   tsconfig: join(root, "tsconfig.json"),
   // Televisions keep the browser that they were sold with: 2018's have Chromium 53.
   target: ["es2015", "chrome53"],
-  banner: { js: "/*! Includes Preact (c) Jason Miller and uqr (c) Project Nayuki, Anthony Fu; MIT licence */" },
+  banner: { js: "/*! Includes Preact (c) Jason Miller, uPlot (c) Leon Sorokin and uqr (c) Project Nayuki, Anthony Fu; MIT licence */" },
 });
 
 const files = new Map();

@@ -1,6 +1,7 @@
 // Generated from the server's wire types by `npm run generate`. Do not edit.
 
 export interface Operations {
+  "alert.list": { access: "staff"; request: ListAlerts; result: AlertPage };
   audit: { access: "admin"; request: object; result: AuditReport };
   "batch.get": { access: "admin"; request: BatchNamed; result: Batch };
   "batch.issue": { access: "admin"; request: Request; result: Batch };
@@ -16,6 +17,7 @@ export interface Operations {
   "campaign.list": { access: "staff"; request: CampaignList; result: CampaignPage };
   "campaign.pause": { access: "staff"; request: CampaignNamed; result: Record };
   "campaign.resume": { access: "staff"; request: CampaignNamed; result: Record };
+  "campaign.track": { access: "shopper"; request: Track; result: object };
   "events.list": { access: "admin"; request: EventsPaging; result: EventsPage };
   get: { access: "anyone"; request: TopicRequest; result: Snapshot };
   "group.cancel": { access: "admin"; request: GroupNamed; result: GroupState };
@@ -23,31 +25,38 @@ export interface Operations {
   "group.join": { access: "shopper"; request: GroupJoin; result: Taken };
   "group.leave": { access: "shopper"; request: GroupNamed; result: GroupState };
   "group.list": { access: "staff"; request: GroupList; result: GroupPage };
-  "group.members": { access: "staff"; request: GroupNamed; result: GroupPage2 };
+  "group.members": { access: "staff"; request: ListMembers; result: GroupPage2 };
   "group.mine": { access: "shopper"; request: BatchPaging; result: GroupPage3 };
   "group.open": { access: "shopper"; request: Open; result: Taken };
   "group.open_list": { access: "anyone"; request: ListOpen; result: GroupPage4 };
   "group.refund": { access: "admin"; request: GroupRefund; result: Taken };
   "history.list": { access: "shopper"; request: BatchPaging; result: HistoryPage };
-  "invite.get": { access: "shopper"; request: Invited; result: Invitation };
+  "invite.get": { access: "shopper"; request: InviteInvited; result: Invitation };
   "job.list": { access: "admin"; request: BatchPaging; result: JobPage };
   "job.retry": { access: "admin"; request: JobRetry; result: object };
+  "leader.add": { access: "admin"; request: Add; result: object };
+  "leader.get": { access: "shopper"; request: object; result: Leadership };
+  "leader.list": { access: "admin"; request: BatchPaging; result: LeaderPage };
+  "leader.remove": { access: "admin"; request: Remove; result: object };
+  "log.list": { access: "admin"; request: LogList; result: LogPage };
   "order.refund": { access: "admin"; request: OrderRefund; result: Refunded };
   "order.report": { access: "admin"; request: OrderReport; result: Reported };
-  "packet.create": { access: "shopper"; request: Create; result: Created };
+  "packet.create": { access: "shopper"; request: PacketCreate; result: Created };
   "packet.get": { access: "anyone"; request: PacketNamed; result: Seen };
   "packet.grab": { access: "shopper"; request: PacketNamed; result: Grabbed };
   "packet.grabs": { access: "anyone"; request: ListGrabs; result: PacketPage };
-  "packet.received": { access: "shopper"; request: EventsPaging; result: PacketPage2 };
-  "packet.sent": { access: "shopper"; request: ListSent; result: PacketPage3 };
+  "packet.list": { access: "admin"; request: BatchPaging; result: PacketPage2 };
+  "packet.received": { access: "shopper"; request: EventsPaging; result: PacketPage3 };
+  "packet.sent": { access: "shopper"; request: ListSent; result: PacketPage2 };
   "parked.list": { access: "admin"; request: object; result: ParkedList };
   "parked.retry": { access: "admin"; request: ParkedRetry; result: object };
   "payment.get": { access: "anyone"; request: PaymentNamed; result: Shown };
+  "payment.list": { access: "admin"; request: ListPayments; result: PaymentPage };
   ping: { access: "anyone"; request: object; result: object };
   "points.get": { access: "shopper"; request: object; result: PointsBalance };
   "points.spend": { access: "shopper"; request: Spend; result: PointsBalance };
   "points.statement": { access: "shopper"; request: EventsPaging; result: PointsPage };
-  "queue.boost": { access: "shopper"; request: Invited; result: Moved };
+  "queue.boost": { access: "shopper"; request: InviteInvited; result: Moved };
   "queue.clear": { access: "staff"; request: Clear; result: Cleared };
   "queue.disqualify": { access: "staff"; request: Disqualify; result: Holder };
   "queue.find": { access: "staff"; request: QueueFind; result: Holder };
@@ -57,22 +66,42 @@ export interface Operations {
   "queue.list": { access: "staff"; request: QueueList; result: QueuePage2 };
   "queue.move": { access: "staff"; request: Move; result: Moved };
   "queue.release": { access: "staff"; request: QueueRelease; result: Released };
+  "queue.review": { access: "staff"; request: Review; result: Holder | Nothing };
   "queue.status": { access: "shopper"; request: CampaignNamed; result: Ticket };
+  "queue.ticket_boosts": { access: "staff"; request: ListBoosts; result: QueuePage3 };
+  "report.get": { access: "staff"; request: Query; result: ReportReport };
+  "report.sales": { access: "staff"; request: Query; result: ReportReport2 };
   "reward.find": { access: "staff"; request: RewardFind; result: Reward };
   "reward.flagged": { access: "staff"; request: BatchPaging; result: RewardPage };
   "reward.list": { access: "shopper"; request: RewardList; result: RewardPage };
   "reward.redeem": { access: "staff"; request: Redeem; result: Reward };
   "reward.reverse": { access: "staff"; request: Reverse; result: Reward };
+  "reward.search": { access: "staff"; request: Search; result: RewardPage };
   "reward.void": { access: "admin"; request: Void; result: Reward };
+  "risk.list": { access: "admin"; request: BatchPaging; result: RiskPage };
+  "risk.set": { access: "admin"; request: Set; result: RiskEntry };
+  "risk.unset": { access: "admin"; request: Unset; result: object };
   "sandbox.pay": { access: "anyone"; request: PaymentNamed; result: Shown };
   "series.create": { access: "admin"; request: SeriesSpec; result: Series };
   "series.edit": { access: "admin"; request: SeriesEdit; result: Series };
   "series.end": { access: "admin"; request: SeriesNamed; result: Series };
   "series.get": { access: "staff"; request: SeriesNamed; result: Series };
   "series.list": { access: "admin"; request: BatchPaging; result: SeriesPage };
+  "server.get": { access: "anyone"; request: object; result: About };
+  "staff.create": { access: "admin"; request: StaffCreate; result: StaffInvited };
+  "staff.edit": { access: "admin"; request: StaffEdit; result: Account };
+  "staff.list": { access: "admin"; request: BatchPaging; result: StaffPage };
+  "staff.renew": { access: "staff"; request: object; result: SignedIn };
+  "staff.reset": { access: "admin"; request: StaffNamed; result: StaffInvited };
+  "staff.set_password": { access: "open"; request: SetPassword; result: SignedIn };
+  "staff.sign_in": { access: "open"; request: SignIn; result: SignedIn };
+  "statement.get": { access: "admin"; request: Period; result: Statement };
   "store.get": { access: "anyone"; request: StoreNamed; result: StoreStore };
   "store.list": { access: "staff"; request: BatchPaging; result: StorePage };
   "store.put": { access: "admin"; request: StoreStore2; result: StoreStore };
+  "transfer.list": { access: "admin"; request: ListTransfers; result: TransferPage };
+  "user.erase": { access: "admin"; request: UserNamed; result: object };
+  "user.export": { access: "admin"; request: UserNamed; result: UserData };
   "wallet.get": { access: "shopper"; request: object; result: WalletBalance };
   "wallet.statement": { access: "shopper"; request: BatchPaging; result: WalletPage };
   "wallet.withdraw": { access: "shopper"; request: Withdraw; result: Withdrawal };
@@ -85,6 +114,7 @@ export interface Topics {
   board: { state: QueueBoard | GroupBoard; event: never };
   group: { state: GroupState; event: never };
   me: { state: never; event: Personal };
+  monitor: { state: MonitorState; event: never };
   packet: { state: PacketState; event: never };
   store: { state: StoreState; event: never };
   ticket: { state: Standing; event: TicketEvent };
@@ -104,6 +134,33 @@ export const KEYED: readonly string[] = [
   "reward.reverse",
   "wallet.withdraw",
 ];
+
+type AlertStatus = "pending" | "approved" | "undone" | "disqualified";
+
+type ListAlerts = {
+  after?: string | null;
+  campaign?: string | null;
+  limit?: number;
+  status?: AlertStatus | null;
+};
+
+type Rule = "burst" | "crowded_device" | "ring";
+
+type Alert = {
+  alert: string;
+  campaign: string;
+  created_at_ms: number;
+  /** The ticket that it flags. */
+  number?: number | null;
+  rule: Rule;
+  status: AlertStatus;
+};
+
+type AlertPage = {
+  items: Alert[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
+};
 
 type Totals = {
   /** In packets and open groups. */
@@ -274,6 +331,27 @@ type CampaignQueueRules = {
   release: CampaignRelease;
 };
 
+type Caps = {
+  address?: number | null;
+  device?: number | null;
+  phone?: number | null;
+};
+
+type RiskRules = {
+  /** 2 a device and 1 a phone, unless given. */
+  boosts?: Caps | null;
+  /** This many boosts on a ticket within `burst_s` flag it: 8 unless given, and 0 for never. */
+  burst_boosts?: number | null;
+  /** 10 unless given. */
+  burst_s?: number | null;
+  /** This many accounts on a device raise an alert: 4 unless given, and 0 for never. */
+  crowded_device?: number | null;
+  /** 1 a device and 1 a phone, unless given. */
+  joins?: Caps | null;
+  /** Whether boosting in a ring flags the tickets; it does unless told otherwise. */
+  rings?: boolean | null;
+};
+
 type CampaignSpec = {
   campaign: string;
   /** For those who miss in a queue. */
@@ -286,6 +364,7 @@ type CampaignSpec = {
   helper_points?: number | null;
   queue?: CampaignQueueRules | null;
   reward?: Offer | null;
+  risk?: RiskRules | null;
   rules_text?: string | null;
   starts_at_ms?: number | null;
   /** Absent for every store. */
@@ -341,6 +420,7 @@ type Record = {
   helper_points?: number | null;
   queue?: CampaignQueueRules2 | null;
   reward?: Offer | null;
+  risk?: RiskRules | null;
   rules_text?: string | null;
   series?: string | null;
   starts_at_ms?: number | null;
@@ -376,6 +456,13 @@ type CampaignPage = {
   items: Record[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
+};
+
+type Act = "view" | "share";
+
+type Track = {
+  campaign: string;
+  event: Act;
 };
 
 type EventsPaging = {
@@ -487,6 +574,12 @@ type GroupPage = {
   next: number | null;
 };
 
+type ListMembers = {
+  after?: number | null;
+  group: string;
+  limit?: number;
+};
+
 type SeatDetails = {
   amount_fen: number;
   campaign: string;
@@ -567,11 +660,11 @@ type HistoryPage = {
   next: string | null;
 };
 
-type Invited = {
+type InviteInvited = {
   invite: string;
 };
 
-type Code = "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "rate_limited" | "unavailable" | "not_open" | "sold_out" | "not_eligible" | "bad_invite" | "self_boost" | "already_boosted" | "limit_reached" | "not_waiting" | "not_configured" | "expired" | "wrong_chat" | "insufficient_funds" | "full" | "already_redeemed" | "wrong_store";
+type Code = "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "rate_limited" | "unavailable" | "not_open" | "sold_out" | "not_eligible" | "bad_invite" | "self_boost" | "already_boosted" | "limit_reached" | "not_waiting" | "not_configured" | "expired" | "wrong_chat" | "insufficient_funds" | "full" | "already_redeemed" | "wrong_store" | "risk_blocked";
 
 type Invitation = {
   campaign: string;
@@ -596,7 +689,57 @@ type JobPage = {
 };
 
 type JobRetry = {
+  /** A job, or just a lane for all that are parked in it. */
   job: string;
+};
+
+type Add = {
+  name?: string | null;
+  user: string;
+};
+
+type Leadership = {
+  leader: boolean;
+};
+
+type Leader = {
+  created_at_ms: number;
+  name: string;
+  user: string;
+};
+
+type LeaderPage = {
+  items: Leader[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
+};
+
+type Remove = {
+  user: string;
+};
+
+type LogList = {
+  after?: string | null;
+  limit?: number;
+  user?: string | null;
+};
+
+type LogLine = {
+  at_ms: number;
+  /** JSON, cut short. */
+  fields: string;
+  op: string;
+  reason: string;
+  /** The error's code, if the action did not succeed. */
+  refusal?: string;
+  role: string;
+  user: string;
+};
+
+type LogPage = {
+  items: LogLine[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
 };
 
 type OrderRefund = {
@@ -630,7 +773,7 @@ type Reported = {
 
 type Split = "equal" | "lucky";
 
-type Create = {
+type PacketCreate = {
   /** Only the first grabber's chat may grab. */
   bind_chat?: boolean;
   /** Only this chat may grab. */
@@ -701,6 +844,25 @@ type PacketPage = {
   next: number | null;
 };
 
+type Sent = {
+  count: number;
+  created_at_ms: number;
+  grabbed: number;
+  grabbed_fen: number;
+  greeting: string;
+  packet: string;
+  payment: string;
+  status: PacketStatus;
+  total_fen: number;
+  user: string;
+};
+
+type PacketPage2 = {
+  items: Sent[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
+};
+
 type Received = {
   amount_fen: number;
   at_ms: number;
@@ -709,7 +871,7 @@ type Received = {
   sender: Person;
 };
 
-type PacketPage2 = {
+type PacketPage3 = {
   items: Received[];
   /** The `after` of the next page; null on the last. */
   next: number | null;
@@ -721,24 +883,6 @@ type ListSent = {
   after?: string | null;
   limit?: number;
   status?: Stage | null;
-};
-
-type Sent = {
-  count: number;
-  created_at_ms: number;
-  grabbed: number;
-  grabbed_fen: number;
-  greeting: string;
-  packet: string;
-  payment: string;
-  status: PacketStatus;
-  total_fen: number;
-};
-
-type PacketPage3 = {
-  items: Sent[];
-  /** The `after` of the next page; null on the last. */
-  next: string | null;
 };
 
 type ParkedParked = {
@@ -767,6 +911,32 @@ type Shown = {
   refunded_fen: number;
   refunding_fen: number;
   status: PaymentStatus;
+};
+
+type ListPayments = {
+  after?: string | null;
+  limit?: number;
+  status?: PaymentStatus | null;
+};
+
+type ListedPayment = {
+  amount_fen: number;
+  created_at_ms: number;
+  payment: string;
+  /** `packet` or `group`. */
+  purpose: string;
+  status: PaymentStatus;
+  /** The packet, or the group and the seat. */
+  subject: string;
+  /** The cashier's id; empty until it is paid. */
+  transaction: string;
+  user: string;
+};
+
+type PaymentPage = {
+  items: ListedPayment[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
 };
 
 type PointsBalance = {
@@ -916,6 +1086,126 @@ type Released = {
   released: number;
 };
 
+type Decision = "approve" | "undo_boosts" | "disqualify";
+
+type Review = {
+  campaign: string;
+  decision: Decision;
+  /** 0 dismisses the alerts that flag no ticket. */
+  number: number;
+};
+
+type Nothing = object;
+
+type ListBoosts = {
+  after?: number | null;
+  campaign: string;
+  limit?: number;
+  number: number;
+};
+
+type GivenBoost = {
+  at_ms: number;
+  name: string;
+  user: string;
+};
+
+type QueuePage3 = {
+  items: GivenBoost[];
+  /** The `after` of the next page; null on the last. */
+  next: number | null;
+};
+
+type By = "campaign" | "day" | "store" | "hour";
+
+type Query = {
+  /** For `report.sales`: the first day of the baseline. Just before the period, unless given. */
+  baseline_from?: string | null;
+  by?: By;
+  campaign?: string | null;
+  from: string;
+  store?: string | null;
+  to: string;
+};
+
+type FiguresRow = {
+  boosts: number;
+  boosts_per_share: number | null;
+  grabbed_fen: number;
+  grabs: number;
+  group_success_rate: number | null;
+  groups_failed: number;
+  groups_formed: number;
+  groups_opened: number;
+  joins: number;
+  key: string;
+  newcomers: number;
+  packets: number;
+  packets_fen: number;
+  redeemed: number;
+  redemption_rate: number | null;
+  reward_cost_fen: number;
+  rewards: number;
+  share_rate: number | null;
+  sharers: number;
+  shares: number;
+  title?: string | null;
+  views: number;
+  visitors: number;
+  wins: number;
+};
+
+type Figures = {
+  boosts: number;
+  boosts_per_share: number | null;
+  grabbed_fen: number;
+  grabs: number;
+  group_success_rate: number | null;
+  groups_failed: number;
+  groups_formed: number;
+  groups_opened: number;
+  joins: number;
+  newcomers: number;
+  packets: number;
+  packets_fen: number;
+  redeemed: number;
+  redemption_rate: number | null;
+  reward_cost_fen: number;
+  rewards: number;
+  share_rate: number | null;
+  sharers: number;
+  shares: number;
+  views: number;
+  visitors: number;
+  wins: number;
+};
+
+type ReportReport = {
+  rows: FiguresRow[];
+  totals: Figures;
+};
+
+type SalesRow = {
+  baseline_fen: number;
+  key: string;
+  sales_fen: number;
+  title?: string | null;
+  /** The rise as a share of the baseline; null without one. */
+  uplift: number | null;
+};
+
+type Sales = {
+  baseline_fen: number;
+  sales_fen: number;
+  /** The rise as a share of the baseline; null without one. */
+  uplift: number | null;
+};
+
+type ReportReport2 = {
+  rows: SalesRow[];
+  totals: Sales;
+};
+
 type RewardFind = {
   code: string;
 };
@@ -995,8 +1285,46 @@ type Reverse = {
   reward: string;
 };
 
+type Search = {
+  after?: string | null;
+  campaign?: string | null;
+  kind?: OfferKind | null;
+  limit?: number;
+  status?: RewardStatus | null;
+};
+
 type Void = {
   reward: string;
+};
+
+type RiskKind = "user" | "device" | "phone" | "address";
+
+type RiskList = "block" | "allow";
+
+type RiskEntry = {
+  created_at_ms: number;
+  entry: string;
+  kind: RiskKind;
+  label: string;
+  list: RiskList;
+  note: string;
+};
+
+type RiskPage = {
+  items: RiskEntry[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
+};
+
+type Set = {
+  kind: RiskKind;
+  list: RiskList;
+  note?: string | null;
+  value: string;
+};
+
+type Unset = {
+  entry: string;
 };
 
 type SeriesSpec = {
@@ -1012,6 +1340,7 @@ type SeriesSpec = {
   opens_at: string;
   queue: CampaignQueueRules;
   reward?: Offer | null;
+  risk?: RiskRules | null;
   rules_text?: string | null;
   series: string;
   stores: string[];
@@ -1034,6 +1363,7 @@ type Series = {
   opens_at: string;
   queue: CampaignQueueRules2;
   reward?: Offer | null;
+  risk?: RiskRules | null;
   rules_text?: string | null;
   series: string;
   status: SeriesStatus;
@@ -1059,6 +1389,93 @@ type SeriesPage = {
   next: string | null;
 };
 
+type About = {
+  cashier: string | null;
+  /** An IANA name, or an offset such as `+05:45`. */
+  time_zone: string;
+};
+
+type Role = "shopper" | "board" | "staff" | "admin";
+
+type StaffCreate = {
+  login: string;
+  name: string;
+  role: Role;
+  stores?: string[];
+};
+
+type Account = {
+  disabled: boolean;
+  has_password: boolean;
+  login: string;
+  name: string;
+  role: Role;
+  stores: string[];
+};
+
+type StaffInvited = {
+  account: Account;
+  /** Sets the password, once, within a day. */
+  code: string;
+};
+
+type StaffEdit = {
+  disabled?: boolean | null;
+  login: string;
+  name?: string | null;
+  role?: Role | null;
+  stores?: string[] | null;
+};
+
+type StaffPage = {
+  items: Account[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
+};
+
+type SignedIn = {
+  account: Account;
+  expires_at_ms: number;
+  token: string;
+};
+
+type StaffNamed = {
+  login: string;
+};
+
+type SetPassword = {
+  code: string;
+  password: string;
+};
+
+type SignIn = {
+  login: string;
+  password: string;
+};
+
+type Period = {
+  from: string;
+  to: string;
+};
+
+type RewardCost = {
+  cost_fen: number;
+  count: number;
+  store: string;
+};
+
+type Statement = {
+  closing_liabilities_fen: number;
+  opening_liabilities_fen: number;
+  receipts_fen: number;
+  /** Completed ones, as are the withdrawals. */
+  refunds_fen: number;
+  reward_cost: RewardCost[];
+  /** Less those that were to be refunded. */
+  sales_fen: number;
+  withdrawals_fen: number;
+};
+
 type StoreNamed = {
   store: string;
 };
@@ -1079,6 +1496,45 @@ type StoreStore2 = {
   address?: string | null;
   name: string;
   store: string;
+};
+
+type TransferKind = "refund" | "withdrawal" | "grab";
+
+type TransferStatus = "pending" | "needs_confirmation" | "succeeded" | "failed";
+
+type ListTransfers = {
+  after?: string | null;
+  kind: TransferKind;
+  limit?: number;
+  status?: TransferStatus | null;
+};
+
+type ListedTransfer = {
+  amount_fen: number;
+  created_at_ms: number;
+  reason: string;
+  /** A refund's payment, a withdrawal's user, or a grab's packet. */
+  reference: string;
+  status: TransferStatus;
+  transaction: string;
+  transfer: string;
+  user: string;
+};
+
+type TransferPage = {
+  items: ListedTransfer[];
+  /** The `after` of the next page; null on the last. */
+  next: string | null;
+};
+
+type UserNamed = {
+  user: string;
+};
+
+type UserData = {
+  balance_fen: number;
+  points: number;
+  user: string;
 };
 
 type WalletBalance = {
@@ -1104,8 +1560,6 @@ type Withdraw = {
   amount_fen: number;
   key: string;
 };
-
-type TransferStatus = "pending" | "needs_confirmation" | "succeeded" | "failed";
 
 type Withdrawal = {
   amount_fen: number;
@@ -1201,6 +1655,7 @@ type Personal = {
   campaign: string;
   number: number;
   type: "won";
+  under_review?: boolean | null;
 } | {
   at_ms: number;
   campaign?: string | null;
@@ -1228,6 +1683,23 @@ type Personal = {
   status: string;
   type: "withdrawal";
   withdrawal: string;
+};
+
+type Minute = {
+  at_ms: number;
+  boosts: number;
+  joins: number;
+  wins: number;
+};
+
+type MonitorState = {
+  alerts: Alert[];
+  /** The state of the `board` topic. */
+  board: unknown;
+  minutes: Minute[];
+  /** Subscriptions to the campaign's other topics, on all nodes. */
+  online: number;
+  pending_alerts: number;
 };
 
 type PacketState = {

@@ -20,7 +20,7 @@ export function sign(claims: { sub: string } & Record<string, unknown>, ttlS = 3
 /** A real server on a free port, with a data folder and a Redis of its own. */
 export class Server {
   port = 0;
-  private readonly folder = mkdtempSync(join(tmpdir(), "rallycast-"));
+  readonly folder = mkdtempSync(join(tmpdir(), "rallycast-"));
   private process?: ChildProcess;
 
   constructor(

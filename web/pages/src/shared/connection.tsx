@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { browser, Client, type Status, type Timing } from "rallycast-client";
+import { browser, Client, type Status, type Timing, type TokenSource } from "rallycast-client";
 
 import { serverUrl } from "./config";
 import { t } from "./language";
@@ -11,7 +11,7 @@ const GRACE_MS = 1500;
 /** The page's one connection, once `connect` has run. */
 export let client: Client;
 
-export function connect(token: string, timing: Partial<Timing> = {}): void {
+export function connect(token: TokenSource, timing: Partial<Timing> = {}): void {
   client = new Client({ url: serverUrl, token, platform: browser(), ...timing });
 }
 

@@ -6,7 +6,6 @@ export interface Claims {
   exp?: number;
   role?: string;
   chat?: string;
-  leader?: boolean;
   stores?: string[];
 }
 

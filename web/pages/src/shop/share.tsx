@@ -5,12 +5,22 @@ import { publicLink, type Query } from "../shared/address";
 import { t } from "../shared/language";
 import { QrCode } from "../shared/qr";
 import { openSheet } from "../shared/sheet";
+import { track } from "./track";
+
+interface Props {
+  query: Query;
+  /** The one whose report counts the share. */
+  campaign?: string;
+  children: ComponentChildren;
+}
 
 /** `data-link` lets the demo hand the link to its other phone. */
-export function ShareButton({ query, children }: { query: Query; children: ComponentChildren }) {
+export function ShareButton({ query, campaign, children }: Props) {
   const link = publicLink(query);
-  const open = () =>
+  const open = () => {
+    track(campaign, "share");
     void openSheet(t("分享给好友", "Share with friends"), (close) => <Share link={link} close={close} />);
+  };
   return (
     <button class="button" data-link={link} onClick={open}>
       {children}

@@ -12,6 +12,7 @@ import { CampaignVoucher } from "../reward/voucher";
 import { Link } from "../route";
 import { Rules } from "../rules";
 import { ShareButton } from "../share";
+import { useViewOf } from "../track";
 import { type GroupRules, heldUntilMs, payFor, SEAT_REFUSALS, TakeSeat } from "./seating";
 
 type Group = StateOf<"group">;
@@ -30,6 +31,7 @@ export function GroupPage({ id }: { id: string }) {
 
 function Found({ id, group }: { id: string; group: Group }) {
   const campaign = useLoad(() => client.call("campaign.get", { campaign: group.campaign }));
+  useViewOf(group.campaign);
   const rules = campaign.data?.group;
   // The topic does not say which member is the visitor. While others may change their seat, it is read again.
   const [isHeld, setHeld] = useState(false);
@@ -169,7 +171,9 @@ function Choices({ id, group, campaign, rules, seat }: ChoicesProps) {
   return (
     <>
       {seat.seat_status === "paid" ? (
-        <ShareButton query={{ group: id }}>{t("邀请好友参团", "Invite friends")}</ShareButton>
+        <ShareButton query={{ group: id }} campaign={group.campaign}>
+          {t("邀请好友参团", "Invite friends")}
+        </ShareButton>
       ) : (
         <>
           <p class="refusal center">

@@ -1,14 +1,13 @@
 import { useState } from "preact/hooks";
 
 import { client } from "../../shared/connection";
-import { useList } from "../../shared/data";
+import { useList, useLoad } from "../../shared/data";
 import { t } from "../../shared/language";
 import { money } from "../../shared/money";
 import { dateAndTime } from "../../shared/time";
 import { nameOrGuest } from "../../shared/wire";
 import { Avatar, Choice, Hero, Item, List } from "../parts";
 import { Link } from "../route";
-import { visitor } from "../sign-in";
 import { DEFAULT_GREETING } from "./packet";
 
 const STATUS = {
@@ -20,11 +19,12 @@ const STATUS = {
 
 export function PacketsPage() {
   const [shown, show] = useState<"received" | "sent">("received");
+  const isLeader = useLoad(() => client.call("leader.get")).data?.leader;
   return (
     <>
       <Hero title={t("我的红包", "Red packets")} />
       <section class="card">
-        {visitor.leader && (
+        {isLeader && (
           <Choice
             value={shown}
             choose={show}
@@ -36,7 +36,7 @@ export function PacketsPage() {
         )}
         {shown === "sent" ? <Sent /> : <Received />}
       </section>
-      {visitor.leader && (
+      {isLeader && (
         <div class="inset pinned">
           <Link class="button" to={{ view: "send" }}>
             {t("发红包", "Send a packet")}

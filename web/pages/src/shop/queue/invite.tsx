@@ -8,6 +8,7 @@ import { explain } from "../../shared/refusals";
 import { nameOrGuest } from "../../shared/wire";
 import { ActionButton, Hero, Notice, Pending, Refusal } from "../parts";
 import { Link } from "../route";
+import { useViewOf } from "../track";
 
 const REFUSALS = {
   bad_invite: t("邀请链接无效，请好友重新分享", "This invite is not valid. Ask your friend for a new one."),
@@ -22,6 +23,7 @@ export function InvitePage({ invite }: { invite: string }) {
   const { data, error } = useLoad(() => client.call("invite.get", { invite }));
   const [moved, setMoved] = useState<ResultOf<"queue.boost">>();
   const action = useAction();
+  useViewOf(data?.campaign);
   if (!data) return <Pending error={error} wording={{ ...REFUSALS, bad_request: REFUSALS.bad_invite }} />;
   const owner = nameOrGuest(data.owner);
   return (

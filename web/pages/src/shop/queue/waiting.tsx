@@ -92,7 +92,7 @@ export function Waiting(props: Props) {
         ]}
       />
       {invite && ticket.boosts < maxBoosts && (
-        <ShareButton query={{ invite }}>
+        <ShareButton query={{ invite }} campaign={campaign.campaign}>
           {t("邀请好友助力", "Ask friends for a boost")} · {ticket.boosts}/{maxBoosts}
         </ShareButton>
       )}

@@ -1,0 +1,116 @@
+// The console during opening hours: the queue, the groups and the counter.
+
+import { admin, answer, click, codesOf, dialog, download, fact, field, fill, open, row } from "./support/console.js";
+import { expect, PHONE, STORE, test } from "./support/shop.js";
+
+test("staff page through the queue, search it, move, disqualify and clear", async ({ shop }) => {
+  await shop.openQueue(
+    {},
+    Array.from({ length: 22 }, (_, index) => `guest-${index + 1}`),
+  );
+  const page = await admin(shop);
+  const rows = page.locator(".scroller tbody tr");
+  await open(page, "Free tea");
+  await click(page, "Next");
+  await expect(rows).toHaveText([/guest-21/, /guest-22/]);
+  await fill(page, { Search: "22" });
+  await expect(rows).toHaveText([/guest-22/]);
+  await click(page, "Move");
+  await answer(page, "Move the ticket", { "To place": "1", Reason: "Was here first" });
+  await fill(page, { Search: "guest-7" });
+  await expect(rows).toHaveText([/^8No\. 7/]);
+  await click(page, "Disqualify");
+  await click(dialog(page), "Disqualify");
+  await expect(field(page, "Reason")).toHaveAccessibleDescription("This is needed.");
+  await answer(page, "Disqualify", { Reason: "A bot" });
+  await expect(rows).toHaveText([/Disqualified/]);
+  await fill(page, { Search: "" });
+  await expect(rows.first()).toContainText("guest-22");
+  await click(page, "Call several");
+  await answer(page, "Call several", { "How many": "3" });
+  await expect(fact(page, "Waiting")).toHaveText("18");
+  await click(page, "Clear");
+  await answer(page, "Clear the queue", { Reason: "Closing" });
+  await expect(page.getByText("Nobody is waiting.")).toBeVisible();
+  await click(page, "Call next");
+  await expect(dialog(page)).toContainText("Nobody can win yet");
+});
+
+test("a cancelled group shows in the money lists, and the books balance", async ({ shop }) => {
+  await shop.openGroupBuy();
+  const { payment } = await shop.call("group.open", {
+    campaign: "peaches",
+    key: "k",
+    as: { user: "amy", name: "Amy" },
+  });
+  await shop.call("sandbox.pay", { payment: String(payment?.id) });
+  const page = await admin(shop);
+  await open(page, "Peaches");
+  await click(row(page, "1 / 3"), "Cancel");
+  await answer(page, "Cancel the group", { Reason: "No peaches" });
+  await expect(fact(page, "Open groups")).toHaveText("0");
+  await expect.poll(async () => (await shop.call("audit", {})).totals.refunded_fen).toBe(990);
+  await open(page, "Refunds and payouts");
+  await expect(row(page, "amy")).toContainText("¥9.90Succeeded");
+  await open(page, "Statement");
+  await expect(fact(page, "− Refunds")).toHaveText("¥9.90");
+  expect((await download(page, "Export CSV")).toString()).toContain(payment?.id);
+  await open(page, "Check the books");
+  await expect(page.getByRole("status")).toHaveText("The books balance");
+});
+
+test("a user is blocked, and their details are read and erased", async ({ shop }) => {
+  await shop.openQueue();
+  await shop.call("queue.join", { campaign: "tea", as: { user: "u1", name: "Amy Pond" } });
+  const page = await admin(shop);
+  await open(page, "Block and allow");
+  await click(page, "Add an entry");
+  await answer(page, "Save", { Kind: "phone", Value: "138 0013 8000", Reason: "A farm" });
+  await expect(row(page, "Phone number")).toContainText("Blocked");
+  await expect(shop.call("queue.join", { campaign: "tea", as: { user: "u2", phone: "13800138000" } })).rejects.toThrow(
+    "risk_blocked",
+  );
+
+  await open(page, "User data");
+  await fill(page, { "User id": "u1" });
+  await click(page, "Look up");
+  expect((await download(page, "Download it all")).toString()).toContain("Amy Pond");
+  await click(page, "Erase personal details");
+  await answer(page, "Erase personal details", { Reason: "She asked" });
+  await expect(page.getByRole("main")).not.toContainText("Amy Pond");
+  expect((await download(page, "Download it all")).toString()).not.toContain("Amy Pond");
+});
+
+test("a phone's camera finds a code, which is redeemed and undone", async ({ shop }) => {
+  await shop.call("store.put", { store: STORE, name: "North Street" });
+  await shop.openQueue({ reward: { kind: "amount_off", amount_fen: 500, min_spend_fen: 2000 } }, ["amy"]);
+  await shop.release();
+  await expect.poll(() => codesOf(shop, "amy")).toHaveLength(1);
+  const page = await admin(shop, { viewport: PHONE });
+  // Chromium on Linux has no barcode detector, and a test machine no camera.
+  await page.addInitScript(`
+    window.BarcodeDetector = class { detect = async () => [{ rawValue: "${String(await codesOf(shop, "amy"))}" }] };
+    navigator.mediaDevices.getUserMedia = async () => {
+      const canvas = document.createElement("canvas");
+      setInterval(() => canvas.getContext("2d").fillRect(0, 0, 1, 1), 50);
+      return (window.camera = canvas.captureStream());
+    };
+  `);
+  await page.reload();
+  await click(page, "Menu");
+  await open(page, "Counter");
+  await fill(page, { Code: "0000-0000-0000" });
+  await click(page, "Look up");
+  await expect(page.getByRole("alert")).toHaveText("There is no such code. Check it.");
+  await click(page, "Use the camera");
+  await fill(page, { "Order amount": "19.99", "Order id": "A-1" });
+  expect(await page.evaluate("camera.active")).toBe(false);
+  await click(page, "Redeem");
+  await expect(field(page, "Order amount")).toHaveAccessibleDescription(/least spend/);
+  await fill(page, { "Order amount": "20" });
+  await click(page, "Redeem");
+  await expect(fact(page, "Take off")).toHaveText("¥5.00");
+  await click(page, "Undo");
+  await answer(page, "Undo the redemption", { Reason: "The wrong order" });
+  await expect(page.getByRole("button", { name: "Redeem" })).toBeVisible();
+});

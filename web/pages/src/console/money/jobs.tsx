@@ -1,0 +1,100 @@
+import { client } from "../../shared/connection";
+import { useLoad } from "../../shared/data";
+import { t } from "../../shared/language";
+import { useFilters } from "../parts/form";
+import { text } from "../parts/inputs";
+import { Button, Card, Screen } from "../parts/layout";
+import { Paged, Table } from "../parts/table";
+import type { ScreenProps } from "../shell";
+import { WORDS } from "../words";
+import { localSecond } from "../zone";
+
+const RETRY = t("重试", "Retry");
+
+function retryButtons({ job, lane }: { job: string; lane: string }) {
+  return (
+    <>
+      <Button act={() => client.call("job.retry", { job })}>{RETRY}</Button>
+      <Button act={() => client.call("job.retry", { job: lane })}>{t("重试全部同类", "Retry all of its kind")}</Button>
+    </>
+  );
+}
+
+export function Jobs({ title }: ScreenProps) {
+  const entities = useLoad(() => client.call("parked.list")).data?.items ?? [];
+  return (
+    <Screen
+      title={title}
+      note={t(
+        "多次失败的退款、付款和通知。排除原因后再重试。",
+        "Refunds, payouts and webhooks that kept failing. Mend the cause, then retry.",
+      )}
+    >
+      <Card>
+        <Paged
+          load={(after?: string) => client.call("job.list", { after })}
+          idOf={({ job }) => job}
+          empty={t("没有搁置的任务", "No job is parked.")}
+          columns={[
+            [t("任务", "Job"), ({ job }) => job, "id"],
+            [WORDS.kind, ({ lane }) => lane, "id"],
+            [t("失败次数", "Failures"), ({ failures }) => failures, "number"],
+            [WORDS.cause, ({ cause }) => cause, "prose"],
+            ["", retryButtons, "buttons"],
+          ]}
+        />
+      </Card>
+      {entities.length > 0 && (
+        <Card title={t("因故障停止的活动和红包", "Campaigns and packets stopped by a fault")}>
+          <Table
+            rows={entities}
+            idOf={({ entity }) => entity}
+            columns={[
+              [WORDS.id, ({ entity }) => entity, "id"],
+              [WORDS.cause, ({ cause }) => cause, "prose"],
+              [
+                "",
+                ({ entity }) => <Button act={() => client.call("parked.retry", { entity })}>{RETRY}</Button>,
+                "buttons",
+              ],
+            ]}
+          />
+        </Card>
+      )}
+    </Screen>
+  );
+}
+
+function Answer({ status }: { status: number }) {
+  return (
+    <span class={`tag is-${status >= 200 && status < 300 ? "succeeded" : "failed"}`}>
+      {status || t("无响应", "No answer")}
+    </span>
+  );
+}
+
+export function Webhooks({ title }: ScreenProps) {
+  const endpoint = t("接收地址", "Endpoint");
+  const [filter, filters] = useFilters([
+    { path: "endpoint", label: endpoint, input: text(512), blank: t("全部", "All") },
+  ]);
+  return (
+    <Screen title={title}>
+      <Card>
+        {filters}
+        <Paged
+          load={(after?: string) => client.call("webhook.log", { ...filter, after })}
+          filter={filter}
+          columns={[
+            [WORDS.time, ({ at_ms }) => localSecond(at_ms)],
+            [t("事件", "Event"), ({ type, seq }) => `${type} #${seq}`, "id"],
+            [endpoint, ({ endpoint }) => endpoint, "id"],
+            [t("第几次", "Attempt"), ({ attempt }) => attempt, "number"],
+            [t("结果", "Answer"), ({ status }) => <Answer status={status} />],
+            [WORDS.cause, ({ cause }) => cause, "prose"],
+          ]}
+        />
+      </Card>
+    </Screen>
+  );
+}
