@@ -8,7 +8,7 @@ test("the demo shows all three features to two guests", async ({ shop }) => {
   await page.goto("/");
   const frame = (name: string) => page.frameLocator(`[name=${name}]`);
   const [board, a, b] = [frame("board"), frame("a"), frame("b")];
-  const handOver = () => press(page, "Send A’s link to B");
+  const handOver = () => press(page, "Send A's link to B");
 
   await expect(rows(board, "Next up")).toHaveCount(5);
   await press(a, "Join the queue");

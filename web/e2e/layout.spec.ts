@@ -1,19 +1,16 @@
 // Visits every screen with long names and six-digit numbers, checks that nothing overflows, and leaves
 // screenshots in test-results.
 
-import { fileURLToPath } from "node:url";
-
 import type { Page } from "@playwright/test";
 
-import { expect, LANDSCAPE, PHONE, PORTRAIT, type Shop, sign, STORE, test } from "./support/shop.js";
+import { expect, LANDSCAPE, LOGO, PHONE, PORTRAIT, type Shop, sign, STORE, test } from "./support/shop.js";
 
 const LONG_NAME = "欧阳娜娜的超级无敌可爱小号今天也要喝奶茶呀";
 const TITLE = "周年庆排队免单：招牌杨枝甘露大杯免费喝，好友助力更快排到";
 const NAMES = ["小美", "阿强", "Lina", "王芳", LONG_NAME, "老张", "Omar", "婷婷", "陈晨", "赵敏", "李雷", "韩梅梅"];
 const ME = { sub: "me", name: LONG_NAME, leader: true, chat: "邻居" };
 
-const logo = fileURLToPath(new URL("support/logo.svg", import.meta.url));
-test.use({ flags: { of: () => ({ "brand-name": "山茶小铺精品手作茶饮连锁", "brand-logo": logo }) } });
+test.use({ flags: { of: () => ({ "brand-name": "山茶小铺精品手作茶饮连锁", "brand-logo": LOGO }) } });
 
 /** Makes a small queue look like a large one, by adding to the numbers in the server's frames. */
 async function newPage(shop: Shop, locale: string, viewport = PHONE): Promise<Page> {

@@ -1,5 +1,5 @@
 import { follow, press, rows, share } from "./support/screen.js";
-import { expect, person, test } from "./support/shop.js";
+import { expect, person, sign, test } from "./support/shop.js";
 
 test("a packet is sent, grabbed and withdrawn", async ({ shop }) => {
   const lee = await shop.phone(person("Lee", { leader: true }), "/?view=packets");
@@ -47,4 +47,19 @@ test("a packet for one chat is refused to another", async ({ shop }) => {
   await expect(amy.getByText("This packet is only for one chat group")).toBeVisible();
   await press(await shop.phone(person("Bob", { chat: "邻居" }), link), "Open");
   await expect(rows(lee, "Opened by")).toHaveText([/Bob.*¥1\.00/]);
+});
+
+test("a cashier's own checkout is opened", async ({ shop }) => {
+  const [lee, checkout] = [await shop.newPage(), `${shop.site.url}/checkout`];
+  await lee.routeWebSocket(/v1\/ws/, (socket) => {
+    const params = `"params":${JSON.stringify({ url: checkout })}`;
+    socket.connectToServer().onMessage((frame) => socket.send(String(frame).replace(/"params":{.*?}/, params)));
+  });
+  await lee.goto(`/?view=send#token=${sign(person("Lee", { leader: true }))}`);
+  await lee.getByLabel("Total (¥)").fill("1");
+  await lee.getByLabel("Shares").fill("1");
+  await press(lee, "Fill the packet");
+  await expect(lee).toHaveURL(checkout);
+  await lee.goBack();
+  await expect(lee.getByText("This packet has not been paid for yet")).toBeVisible();
 });

@@ -8,7 +8,7 @@ test("a shopper joins, a friend boosts from the link, the board changes, and the
   await expect(rows(board, "Next up")).toHaveText(["1B*", "2C*"]);
 
   const amy = await shop.phone(person("Amy"), await scan(board.getByRole("img", { name: "QR code to join" })));
-  await expect(amy.getByText("Each friend’s boost moves you up 2 places")).toBeVisible();
+  await expect(amy.getByText("Each friend's boost moves you up 2 places")).toBeVisible();
   await press(amy, "Join the queue");
   await expect(rank(amy)).toHaveText("3");
   const link = await share(amy, "Ask friends for a boost");

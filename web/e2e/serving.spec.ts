@@ -1,7 +1,5 @@
-import { fileURLToPath } from "node:url";
-
 import { follow, press, rows } from "./support/screen.js";
-import { expect, person, type Shop, sign, test } from "./support/shop.js";
+import { expect, LOGO, person, type Shop, sign, test } from "./support/shop.js";
 
 const MARKUP = `</script><img src=x onerror="throw 1"><b id=injected>`;
 const MAX_FIRST_LOAD_BYTES = 60_000;
@@ -57,12 +55,39 @@ test("a file that the browser has is not sent again", async ({ shop }) => {
   expect((await fetch(address, { headers: { "if-none-match": 'W/"older"' } })).status).toBe(200);
 });
 
+test("pages work under a proxy's path", async ({ shop }) => {
+  await shop.openQueue();
+  const amy = await shop.newPage();
+  await amy.route("**/*", async (route) => {
+    const [, path] = route.request().url().split("/fun/");
+    if (path === undefined) return route.abort();
+    return route.continue({ url: `${shop.relay.url}/${path}` });
+  });
+  await amy.goto(`/fun/?campaign=tea#token=${sign(person("Amy"))}`);
+  await press(amy, "Join the queue");
+  await press(amy, "Ask friends for a boost");
+  await expect(amy.getByLabel("Link")).toHaveValue(/\/fun\/\?invite=/);
+});
+
+test("an avatar's host is not told the page's address", async ({ shop }) => {
+  const as = { user: "lee", avatar: "http://avatars.test/lee", leader: true };
+  const { packet } = await shop.call("packet.create", { as, key: "k", total_fen: 1, count: 1, split: "equal" });
+  const amy = await shop.newPage();
+  const referrers: (string | undefined)[] = [];
+  await amy.route("https://avatars.test/lee", (route) => {
+    referrers.push(route.request().headers().referer);
+    return route.fulfill({ path: LOGO });
+  });
+  await amy.goto(`/?packet=${packet}#token=${sign(person("Amy"))}`);
+  await expect(amy.locator("main img")).toHaveJSProperty("naturalWidth", 64);
+  expect(referrers.map(Boolean)).toEqual([false]);
+});
+
 test.describe("with a brand", () => {
-  const logo = fileURLToPath(new URL("support/logo.svg", import.meta.url));
   const brand = {
     "brand-name": MARKUP,
     "brand-color": "#ffe000",
-    "brand-logo": logo,
+    "brand-logo": LOGO,
     "public-url": "https://shop.example/fun",
   };
   test.use({ flags: { of: () => brand } });

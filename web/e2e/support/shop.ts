@@ -1,5 +1,7 @@
 // The `shop` fixture: a real server behind a relay, the merchant's backend and site, and browsers to visit it.
 
+import { fileURLToPath } from "node:url";
+
 import {
   type Browser,
   type BrowserContext,
@@ -17,6 +19,7 @@ import { MerchantSite } from "./sign-in.js";
 export { expect, sign };
 
 export const STORE = "north";
+export const LOGO = fileURLToPath(new URL("logo.svg", import.meta.url));
 export const PHONE = { width: 375, height: 667 };
 export const LANDSCAPE = { width: 1920, height: 1080 };
 export const PORTRAIT = { width: 1080, height: 1920 };

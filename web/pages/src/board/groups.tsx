@@ -17,7 +17,7 @@ export function GroupsPanel({ running, rows }: { running: Running; rows: number 
       : board?.remaining === 0
         ? t("已抢完", "Sold out")
         : formed
-          ? t(`${nameOrGuest(formed.leader)} 的团已拼成`, `${nameOrGuest(formed.leader)}’s group has filled`)
+          ? t(`${nameOrGuest(formed.leader)} 的团已拼成`, `${nameOrGuest(formed.leader)}'s group has filled`)
           : t("扫码开团", "Scan to start a group");
   return (
     <section class="panel groups" aria-label={t("即将成团", "Groups about to fill")}>

@@ -7,8 +7,8 @@ import { LanguageSwitch, t } from "../shared/language";
 const STORE = "demo";
 const LINK_POLL_MS = 300;
 
-const HAND_OVER = t("把 A 的链接发给 B", "Send A’s link to B");
-const SEND_STEP = t(`点下方的「${HAND_OVER}」。`, `Press “${HAND_OVER}” below.`);
+const HAND_OVER = t("把 A 的链接发给 B", "Send A's link to B");
+const SEND_STEP = t(`点下方的「${HAND_OVER}」。`, "Send its link to phone B, with the button below.");
 
 const QUEUE = {
   name: t("排队免单", "Queue"),
@@ -18,7 +18,7 @@ const QUEUE = {
     SEND_STEP,
     t(
       "在手机 B 上助力，看 A 的排名和大屏变化，直到 A 排到。",
-      "Boost on phone B. Watch A’s rank and the board, until A wins.",
+      "Boost on phone B. Watch A's rank and the board, until A wins.",
     ),
   ],
 };
@@ -47,16 +47,18 @@ const FEATURES = [
 
 export function Stage({ boardToken }: { boardToken: string }) {
   const [feature, setFeature] = useState<(typeof FEATURES)[number]>(QUEUE);
-  const [link, setLink] = useState<string>();
+  const [hasLink, setHasLink] = useState(false);
   const [phoneA, phoneB] = [useRef<HTMLIFrameElement>(null), useRef<HTMLIFrameElement>(null)];
+  const linkOnA = () => phoneA.current?.contentDocument?.querySelector<HTMLElement>("[data-link]")?.dataset.link;
   useEffect(() => {
-    const look = () =>
-      setLink(phoneA.current?.contentDocument?.querySelector<HTMLElement>("[data-link]")?.dataset.link);
-    const timer = setInterval(look, LINK_POLL_MS);
+    const timer = setInterval(() => setHasLink(Boolean(linkOnA())), LINK_POLL_MS);
     return () => clearInterval(timer);
   }, []);
-  // The link may name this machine's address on the network, which is another origin.
-  const handOver = () => link && phoneB.current?.contentWindow?.location.assign(`./${new URL(link).search}`);
+  const handOver = () => {
+    const link = linkOnA();
+    // The link may name this machine's address on the network, which is another origin.
+    if (link) phoneB.current?.contentWindow?.location.assign(`./${new URL(link).search}`);
+  };
   return (
     <>
       <header class="row">
@@ -76,7 +78,7 @@ export function Stage({ boardToken }: { boardToken: string }) {
               <li key={step}>{step}</li>
             ))}
           </ol>
-          <button class="pill primary" disabled={!link} onClick={handOver}>
+          <button class="pill primary" disabled={!hasLink} onClick={handOver}>
             {HAND_OVER}
           </button>
         </div>

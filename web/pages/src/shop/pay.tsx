@@ -35,7 +35,7 @@ async function visitCashier({ url }: Params): Promise<void> {
   }
   await openSheet(t("无法在此页面完成", "This cannot be done here"), (close) => (
     <>
-      <p class="muted">{t("请在商家的小程序或应用中继续。", "Please continue in the shop’s app.")}</p>
+      <p class="muted">{t("请在商家的小程序或应用中继续。", "Please continue in the shop's app.")}</p>
       <button class="button" onClick={() => close()}>
         {t("知道了", "OK")}
       </button>

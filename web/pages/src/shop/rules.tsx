@@ -29,7 +29,7 @@ function queueLines({ quota, release, boost, min_spend_fen, idle_timeout_s }: No
     boost &&
       t(
         `每位好友助力可${gain}，最多 ${boost.max_per_ticket} 次。`,
-        `Each friend’s boost ${gain}, up to ${plural(boost.max_per_ticket, "time")}.`,
+        `Each friend's boost ${gain}, up to ${plural(boost.max_per_ticket, "time")}.`,
       ),
     idle_timeout_s &&
       t(

@@ -58,7 +58,7 @@ export function SignInButton() {
 export function SignedOut() {
   const advice = config.sign_in_url
     ? t("登录没有成功，请再试一次。", "Signing in did not work. Please try again.")
-    : t("请从商家的小程序或网站打开本页。", "Open this page from the shop’s app or website.");
+    : t("请从商家的小程序或网站打开本页。", "Open this page from the shop's app or website.");
   return (
     <section class="card">
       <Notice icon="info" title={t("请先登录", "Please sign in")} text={advice} />

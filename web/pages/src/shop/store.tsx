@@ -4,7 +4,7 @@ import { t } from "../shared/language";
 import { CAMPAIGN_STATUS } from "../shared/wire";
 import { Badge, Hero, Item, List, Notice } from "./parts";
 
-const TITLE = t("今日活动", "Today’s offers");
+const TITLE = t("今日活动", "Today's offers");
 
 export function StorePage({ store }: { store?: string }) {
   if (store) return <Offers store={store} />;

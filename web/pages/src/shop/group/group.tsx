@@ -175,7 +175,7 @@ function Choices({ id, group, campaign, rules, seat }: ChoicesProps) {
           <p class="refusal center">
             {rules.checkout === "merchant"
               ? t("位置已保留，请到收银台付款 ", "Your seat is held. Pay at the checkout ")
-              : t("位置已保留，请尽快付款 ", "Your seat is held until you pay ")}
+              : t("位置已保留，请尽快付款 ", "Your seat is held. Pay soon ")}
             {untilMs ? <Countdown untilMs={untilMs} /> : null}
           </p>
           {rules.checkout === "cashier" && (

@@ -24,7 +24,7 @@ export function GroupOffer({ campaign, rules, board }: { campaign: Campaign; rul
         </b>
         <Facts
           facts={[
-            [rules.counts === "units" ? t("成团件数", "Items a group") : t("成团人数", "People a group"), rules.size],
+            [rules.counts === "units" ? t("成团件数", "Items needed") : t("成团人数", "People needed"), rules.size],
             [t("剩余库存", "In stock"), board.remaining],
             [t("正在拼团", "Open groups"), board.open_groups],
           ]}

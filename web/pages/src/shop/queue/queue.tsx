@@ -72,9 +72,10 @@ function Outside({ campaign, board, ticket }: { campaign: Campaign; board: Queue
   const ending = ENDINGS[ticket.status];
   const minSpendFen = campaign.queue?.min_spend_fen;
   if (campaign.status !== "open" || ticket.status === "disqualified") {
+    const isFinal = ticket.status === "missed" || ticket.status === "disqualified";
     return (
       <>
-        {ending ? (
+        {isFinal && ending ? (
           <Notice icon="info" title={ending} />
         ) : (
           <Closed campaign={campaign} isSoldOut={board.remaining === 0} />

@@ -11,7 +11,7 @@ import { describeOffer, type Reward } from "../../shared/wire";
 export const REDEMPTION_POLL_MS = 5000;
 
 const REWARD_STATUS: Record<Reward["status"], string> = {
-  available: t("可使用", "Ready to use"),
+  available: t("可使用", "Ready"),
   redeemed: t("已使用", "Used"),
   expired: t("已过期", "Expired"),
   void: t("已作废", "Cancelled"),
