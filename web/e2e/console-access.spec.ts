@@ -74,7 +74,7 @@ test("staff see only what they may use, until they are disabled", async ({ shop 
   await click(dialog(boss), "Cancel");
   await click(row(boss, "Lin"), "Disable");
   await answer(boss, "Disable", { Reason: "Has left" });
-  await expect(lin.getByRole("heading")).toHaveText("Sign in to the console");
+  await expect(lin.getByRole("heading", { level: 1 })).toHaveText("Sign in to the console");
 });
 
 test("a leader who is named in the console can send packets", async ({ shop }) => {

@@ -1,6 +1,19 @@
 // The console during opening hours: the queue, the groups and the counter.
 
-import { admin, answer, click, codesOf, dialog, download, fact, field, fill, open, row } from "./support/console.js";
+import {
+  admin,
+  answer,
+  click,
+  codesOf,
+  dialog,
+  download,
+  fact,
+  failingWebhook,
+  field,
+  fill,
+  open,
+  row,
+} from "./support/console.js";
 import { expect, PHONE, STORE, test } from "./support/shop.js";
 
 test("staff page through the queue, search it, move, disqualify and clear", async ({ shop }) => {
@@ -113,4 +126,20 @@ test("a phone's camera finds a code, which is redeemed and undone", async ({ sho
   await click(page, "Undo");
   await answer(page, "Undo the redemption", { Reason: "The wrong order" });
   await expect(page.getByRole("button", { name: "Redeem" })).toBeVisible();
+});
+
+test.describe("with a webhook that fails", () => {
+  test.use({ flags: { of: failingWebhook } });
+
+  test("its job is parked with the cause, and can be retried", async ({ shop }) => {
+    await shop.openQueue({}, ["amy"]);
+    await shop.release();
+    await expect.poll(async () => (await shop.call("job.list", {})).items).toHaveLength(1);
+    const page = await admin(shop);
+    await open(page, "Webhook log");
+    await expect(row(page, "won #")).toContainText("302");
+    await open(page, "Parked jobs");
+    await click(row(page, "302"), "Retry");
+    await expect.poll(() => shop.site.returnAddresses).toHaveLength(2);
+  });
 });

@@ -3,18 +3,12 @@
 
 import type { Page } from "@playwright/test";
 
-import { admin, boostBy, codesOf, DESK } from "./support/console.js";
+import { admin, boostBy, codesOf, DESK, failingWebhook } from "./support/console.js";
 import { expect, PHONE, type Shop, STORE, test } from "./support/shop.js";
 
 const NAMES = ["小美", "阿强", "Lina", "欧阳娜娜的超级无敌可爱小号今天也要喝奶茶呀", "老张", "Omar"];
 
-// The merchant's site takes the webhooks.
-const WEBHOOK_SECRET = `whsec_${Buffer.alloc(24, 1).toString("base64")}`;
-test.use({
-  flags: {
-    of: (site) => ({ "brand-name": "山茶小铺", webhook: `${site.url}/hook won`, "webhook-secret": WEBHOOK_SECRET }),
-  },
-});
+test.use({ flags: { of: (site) => ({ "brand-name": "山茶小铺", ...failingWebhook(site) }) } });
 
 async function trade(shop: Shop): Promise<void> {
   await shop.call("store.put", { store: STORE, name: "杭州西湖湖滨银泰旗舰店", address: "延安路 258 号 B1 层" });
@@ -73,6 +67,16 @@ async function trade(shop: Shop): Promise<void> {
   await shop.pairBoard();
 }
 
+/** As a link does, without loading the page again. */
+async function visit(page: Page, query: string): Promise<void> {
+  const previous = await page.evaluateHandle(() => document.querySelector("main"));
+  await page.evaluate((query) => {
+    history.pushState(null, "", `?${query}`);
+    dispatchEvent(new Event("popstate"));
+  }, query);
+  await page.waitForFunction((main) => !main?.isConnected, previous);
+}
+
 async function look(page: Page, name: string): Promise<void> {
   await expect(page.locator("h1")).toBeVisible();
   await expect(page.locator("[aria-busy]")).toHaveCount(0);
@@ -97,12 +101,12 @@ for (const [locale, device, viewport] of [
       ...["id=peaches", "copy=peaches", `view=stores&poster=${STORE}`],
     ];
     for (const query of [...menu, ...inner]) {
-      await page.goto(`/console?${query}`);
+      await visit(page, query);
       await look(page, query);
     }
 
     for (const query of ["view=alerts", "view=staff", "id=peaches"]) {
-      await page.goto(`/console?${query}`);
+      await visit(page, query);
       await page.locator("td button").first().click();
       await expect(page.getByRole("dialog")).toBeVisible();
       await look(page, `dialog ${query}`);
@@ -111,14 +115,14 @@ for (const [locale, device, viewport] of [
       ["counter", String(await codesOf(shop, "小美")), ".card"],
       ["user", "Lina", "details"],
     ] as const) {
-      await page.goto(`/console?view=${view}`);
+      await visit(page, `view=${view}`);
       await page.locator("main input").fill(typed);
       await page.keyboard.press("Enter");
       await page.locator(awaited).first().click();
       await look(page, `found ${view}`);
     }
 
-    await page.goto("/console?id=tea&tab=poster");
+    await visit(page, "id=tea&tab=poster");
     await expect(page.locator(".poster")).toBeVisible();
     const printed = await page.pdf({ format: "A4", path: test.info().outputPath("poster.pdf") });
     expect(printed.toString("latin1").match(/\/Type \/Page\b/g)).toHaveLength(1);

@@ -8,6 +8,7 @@ import type { BrowserContextOptions, Locator, Page } from "@playwright/test";
 
 import { binary } from "../../client/scripts/binary.js";
 import { expect, type Shop } from "./shop.js";
+import type { MerchantSite } from "./sign-in.js";
 
 export const PASSWORD = "correct horse battery";
 /** Far from the shop's zone, which is the one that the console must use. */
@@ -69,4 +70,9 @@ export async function boostBy(shop: Shop, campaign: string, owner: string, frien
 
 export async function codesOf(shop: Shop, user: string): Promise<string[]> {
   return (await shop.call("reward.list", { as: user })).items.map(({ code }) => code);
+}
+
+/** Flags under which a win's webhook is parked at once: the site answers with a redirect, which is a failure. */
+export function failingWebhook(site: MerchantSite): Record<string, string> {
+  return { webhook: `${site.url}/hook?return_to=/ won`, "job-max-failures": "1" };
 }

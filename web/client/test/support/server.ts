@@ -9,6 +9,7 @@ import { createInterface } from "node:readline";
 import { binary } from "../../scripts/binary.js";
 
 const SECRET = "a secret for the client's tests alone";
+const WEBHOOK_SECRET = `whsec_${Buffer.from(SECRET).toString("base64")}`;
 
 export function sign(claims: { sub: string } & Record<string, unknown>, ttlS = 3600, secret = SECRET): string {
   const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
@@ -34,7 +35,7 @@ export class Server {
 
   async start(): Promise<this> {
     const flags = ["--listen", "127.0.0.1:0", "--data-dir", this.folder, "--log-level", "error", ...this.flags];
-    const env = { PATH: process.env.PATH, RALLYCAST_SECRET: SECRET };
+    const env = { PATH: process.env.PATH, RALLYCAST_SECRET: SECRET, RALLYCAST_WEBHOOK_SECRET: WEBHOOK_SECRET };
     const child = spawn(binary, [this.command, ...flags], { env, stdio: ["ignore", "pipe", "inherit"] });
     this.process = child;
     await once(child, "spawn");

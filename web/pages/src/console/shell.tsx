@@ -6,7 +6,7 @@ import { Brand, brandName } from "../shared/brand";
 import { ConnectionBanner } from "../shared/connection";
 import { useLoad } from "../shared/data";
 import { LanguageSwitch, t } from "../shared/language";
-import { Link, useQuery } from "../shop/route";
+import { Link, useQuery } from "../shared/route";
 import { Alerts } from "./alerts";
 import { Batches } from "./batches";
 import { Boards } from "./boards";

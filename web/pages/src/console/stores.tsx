@@ -3,7 +3,7 @@ import type { ResultOf } from "rallycast-client";
 import { client } from "../shared/connection";
 import { useLoad } from "../shared/data";
 import { t } from "../shared/language";
-import { Link } from "../shop/route";
+import { Link } from "../shared/route";
 import { ask } from "./parts/dialog";
 import { text } from "./parts/inputs";
 import { Await, Button, Card, Screen } from "./parts/layout";

@@ -9,9 +9,9 @@ import { type Action, codeOf, type Loaded, reloadAll } from "../shared/data";
 import { Icon, type IconName } from "../shared/icon";
 import { t } from "../shared/language";
 import { explain, type Wording } from "../shared/refusals";
+import { Link } from "../shared/route";
 import { openSheet } from "../shared/sheet";
 import { nameOrGuest } from "../shared/wire";
-import { Link } from "./route";
 
 /** A chat app takes a shared link's caption from the document's title. */
 export function useTitle(title: string): void {

@@ -2,8 +2,8 @@ import type { RequestOf } from "rallycast-client";
 
 import { client } from "../../shared/connection";
 import { t } from "../../shared/language";
+import { Link } from "../../shared/route";
 import { describeOffer } from "../../shared/wire";
-import { Link } from "../../shop/route";
 import { byStatus, byStore } from "../parts/filters";
 import { useFilters } from "../parts/form";
 import { Card, Screen, Tag } from "../parts/layout";

@@ -4,16 +4,16 @@ import type { StateOf } from "rallycast-client";
 import { client, isCurrent } from "../../shared/connection";
 import { useLatest } from "../../shared/data";
 import { t } from "../../shared/language";
+import { Link } from "../../shared/route";
 import { nowMs } from "../../shared/time";
 import type { Campaign } from "../../shared/wire";
-import { Link } from "../../shop/route";
 import { alertColumns } from "../alerts";
 import { Chart } from "../parts/chart";
 import { Card, Facts } from "../parts/layout";
 import { Table } from "../parts/table";
 import { localSecond } from "../zone";
 import { Groups } from "./groups";
-import { Queue } from "./queue";
+import { Calling, Queue } from "./queue";
 
 /** The wire's schema leaves `board` open. */
 export type MonitorState = StateOf<"monitor"> & { board: StateOf<"board"> };
@@ -65,6 +65,7 @@ export function Monitor({ campaign, state }: { campaign: Campaign; state: Monito
           isQueue && [t("待审核预警", "Alerts to review"), pending_alerts],
         ]}
       />
+      {isQueue && <Calling campaign={campaign.campaign} board={board} />}
       {alerts.length > 0 && (
         <Card title={t("待审核", "To review")} actions={allAlerts}>
           <Table rows={alerts} idOf={({ alert }) => alert} columns={alertColumns()} />

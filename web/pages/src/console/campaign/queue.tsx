@@ -68,7 +68,7 @@ function TicketButtons({ campaign, ticket }: { campaign: string; ticket: Ticket 
   );
 }
 
-function QueueButtons({ campaign }: { campaign: string }) {
+export function Calling({ campaign, board }: { campaign: string; board: QueueBoard }) {
   const explain = async (releasing: Promise<{ released: number } | undefined>) => {
     if ((await releasing)?.released !== 0) return;
     const advice = t(
@@ -84,13 +84,21 @@ function QueueButtons({ campaign }: { campaign: string }) {
       given: (key) => ({ campaign, key }),
       fields: [{ path: "count", label: t("人数", "How many"), input: whole(1, MAX_TICKETS) }],
     });
+  const winners = board.winners.map(({ number, name }) => `${ticketName(number)} ${nameOrGuest(name)}`);
   return (
-    <>
-      <Button look="primary" act={(key) => explain(client.call("queue.release", { campaign, count: 1, key }))}>
-        {t("叫下一位", "Call next")}
-      </Button>
-      <Button act={() => explain(callSeveral())}>{t("批量叫号", "Call several")}</Button>
-    </>
+    <div class="actions">
+      {board.status === "open" && (
+        <>
+          <Button look="primary" act={(key) => explain(client.call("queue.release", { campaign, count: 1, key }))}>
+            {t("叫下一位", "Call next")}
+          </Button>
+          <Button act={() => explain(callSeveral())}>{t("批量叫号", "Call several")}</Button>
+        </>
+      )}
+      {winners.length > 0 && (
+        <span class="muted">{t("最近中奖：", "Latest winners: ") + winners.slice(0, 3).join(t("、", ", "))}</span>
+      )}
+    </div>
   );
 }
 
@@ -110,14 +118,11 @@ export function Queue({ campaign, board }: { campaign: string; board: QueueBoard
       given: (key) => ({ campaign, key }),
       weight: "destructive",
     });
-  const winners = board.winners.map(({ number, name }) => `${ticketName(number)} ${nameOrGuest(name)}`);
   return (
     <Card
       title={t("队列", "The queue")}
-      note={winners.length > 0 && t("最近中奖：", "Latest winners: ") + winners.slice(0, 3).join(t("、", ", "))}
       actions={
         <>
-          {board.status === "open" && <QueueButtons campaign={campaign} />}
           {board.status !== "ended" && (
             <Button look="danger" act={clear}>
               {t("清空", "Clear")}

@@ -3,7 +3,7 @@ import type { RequestOf, ResultOf } from "rallycast-client";
 import { client } from "../../shared/connection";
 import { useLoad } from "../../shared/data";
 import { t } from "../../shared/language";
-import { go, Link } from "../../shop/route";
+import { go, Link } from "../../shared/route";
 import { ask } from "../parts/dialog";
 import { Form, type Section } from "../parts/form";
 import { day, someStores, text, timeOfDay, whole } from "../parts/inputs";

@@ -11,6 +11,15 @@ import { localSecond } from "../zone";
 
 const RETRY = t("重试", "Retry");
 
+const LANE: Record<string, string | undefined> = {
+  transfer: t("退款或付款", "Refund or payout"),
+  payment_query: t("查询支付结果", "Checking a payment"),
+  payment_paid: t("处理到账", "Acting on a payment"),
+  payment_closed: t("处理未支付", "Closing a payment"),
+  batch_issue: t("批量发放", "Batch issue"),
+  consolation: t("发放安慰奖", "Consolations"),
+};
+
 function retryButtons({ job, lane }: { job: string; lane: string }) {
   return (
     <>
@@ -37,7 +46,7 @@ export function Jobs({ title }: ScreenProps) {
           empty={t("没有搁置的任务", "No job is parked.")}
           columns={[
             [t("任务", "Job"), ({ job }) => job, "id"],
-            [WORDS.kind, ({ lane }) => lane, "id"],
+            [WORDS.kind, ({ lane }) => LANE[lane] ?? lane.replace(/^webhook_.*/, "Webhook")],
             [t("失败次数", "Failures"), ({ failures }) => failures, "number"],
             [WORDS.cause, ({ cause }) => cause, "prose"],
             ["", retryButtons, "buttons"],

@@ -21,6 +21,15 @@ const PURPOSE: Record<string, string | undefined> = {
   group: t("拼团", "Group buy"),
 };
 
+const REFUND_CAUSE: Record<string, string | undefined> = {
+  packet_expired: t("红包过期", "The packet expired"),
+  too_late: t("付款过迟", "Paid too late"),
+  group_failed: t("未成团", "The group failed"),
+  group_cancelled: t("团被解散", "The group was cancelled"),
+  left_group: t("退出拼团", "Left the group"),
+  member_refunded: t("管理员退款", "Refunded by an admin"),
+};
+
 const TRANSFER_KIND = {
   refund: t("退款", "Refunds"),
   withdrawal: t("提现", "Withdrawals"),
@@ -69,7 +78,7 @@ export function Transfers({ title }: ScreenProps) {
             [WORDS.user, ({ user }) => user, "id"],
             [WORDS.amount, ({ amount_fen }) => money(amount_fen), "number"],
             [WORDS.status, ({ status }) => <Tag status={status} />],
-            kind === "refund" && [WORDS.cause, ({ reason }) => reason, "id"],
+            kind === "refund" && [WORDS.cause, ({ reason }) => REFUND_CAUSE[reason] ?? reason],
             kind !== "withdrawal" && [
               kind === "refund" ? t("原收款", "Payment") : t("红包", "Packet"),
               ({ reference }) => reference,

@@ -6,8 +6,12 @@ import { useLatest } from "../../shared/data";
 const HEIGHT_PX = 200;
 /** Told apart with the common kinds of colour blindness too. */
 const COLORS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00"];
+/** Lines often coincide, and the lower must show through. */
+const DASHES = [undefined, undefined, [6, 4], [2, 4], [10, 6]];
 const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7, 8].flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power));
 const AXIS = { incrs: WHOLE_STEPS, stroke: "#6f6763", grid: { stroke: "#ece7e3", width: 1 }, ticks: { show: false } };
+
+const inLegend = (_: uPlot, value: number | null) => value ?? "";
 
 interface Props<Point> {
   /** At even steps in time. */
@@ -41,7 +45,13 @@ export function Chart<Point>({ points, labelOf, lines }: Props<Point>) {
       ],
       series: [
         { label: " ", value: (_, index) => labels.current[index] ?? "" },
-        ...lines.map(([label], index) => ({ label, stroke: COLORS[index], width: 2 })),
+        ...lines.map(([label], index) => ({
+          label,
+          stroke: COLORS[index],
+          width: 2,
+          dash: DASHES[index],
+          value: inLegend,
+        })),
       ],
     };
     const chart = (plot.current = new uPlot(options, [[], ...lines.map(() => [])], element));

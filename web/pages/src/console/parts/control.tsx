@@ -72,7 +72,7 @@ function Entry(props: Props & { id: string }) {
         </select>
       );
     case "textarea":
-      return <textarea rows={3} placeholder={field.blank} {...typed} />;
+      return <textarea rows={2} placeholder={field.blank} {...typed} />;
     case "file":
       return <input type="file" {...common} onChange={(event) => readBase64(event.currentTarget.files?.[0], change)} />;
     default:

@@ -31,8 +31,10 @@ export function Table<Row>({ rows, columns, idOf, empty }: Look<Row> & { rows: R
         <tbody>
           {rows.map((row, index) => (
             <tr key={idOf?.(row) ?? index}>
-              {shown.map(([, cell, look]) => (
-                <td class={look}>{cell(row)}</td>
+              {shown.map(([heading, cell, look]) => (
+                <td class={look} data-heading={heading}>
+                  {cell(row)}
+                </td>
               ))}
             </tr>
           ))}

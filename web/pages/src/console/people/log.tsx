@@ -50,7 +50,7 @@ const ACTIONS: Record<string, string | undefined> = {
 export function Log({ title }: ScreenProps) {
   const who = t("操作人", "Who");
   const [filter, filters] = useFilters([
-    { path: "user", label: who, input: text(128), blank: t("如 account:amy", "Such as account:amy") },
+    { path: "user", label: who, input: text(128), blank: t("如 account:amy", "account:amy") },
   ]);
   return (
     <Screen title={title}>

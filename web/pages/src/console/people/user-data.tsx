@@ -20,6 +20,21 @@ type Held = ResultOf<"user.export">;
 /** The file has them all. */
 const MAX_ROWS_SHOWN = 100;
 
+const SECTION: Record<string, string | undefined> = {
+  tickets: t("排队记录", "Tickets"),
+  boosts_given: t("助力记录", "Boosts given"),
+  seats: t("拼团记录", "Seats in groups"),
+  packets: t("发出的红包", "Packets sent"),
+  grabs: t("领到的红包", "Packets grabbed"),
+  payments: t("付款", "Payments"),
+  transfers: t("退款与提现", "Refunds and payouts"),
+  rewards: t("奖励", "Rewards"),
+  orders: t("订单", "Orders"),
+  visits: t("浏览与分享", "Views and shares"),
+  leader: t("团长身份", "As a leader"),
+  events: t("通知", "Events"),
+};
+
 function cell(name: string, value: unknown): string {
   if (typeof value !== "number") return typeof value === "string" ? value : JSON.stringify(value ?? undefined);
   if (name.endsWith("_fen")) return money(value);
@@ -31,7 +46,7 @@ function Records({ name, rows }: { name: string; rows: Json[] }) {
   return (
     <details class="card">
       <summary>
-        {name} ({rows.length})
+        {SECTION[name] ?? name} ({rows.length})
       </summary>
       <Table rows={rows.slice(0, MAX_ROWS_SHOWN)} columns={columns} />
     </details>

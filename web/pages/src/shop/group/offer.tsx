@@ -2,10 +2,10 @@ import { client } from "../../shared/connection";
 import { useLoad } from "../../shared/data";
 import { t } from "../../shared/language";
 import { money } from "../../shared/money";
+import { go, Link } from "../../shared/route";
 import { Countdown } from "../../shared/time";
 import { type Campaign, type GroupBoard, nameOrGuest, placesToFill } from "../../shared/wire";
 import { Avatar, Facts, Hero, Item, List } from "../parts";
-import { go, Link } from "../route";
 import { Closed, Rules } from "../rules";
 import { type GroupRules, payFor, TakeSeat } from "./seating";
 

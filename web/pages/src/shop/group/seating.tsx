@@ -7,9 +7,9 @@ import { useAction } from "../../shared/data";
 import { t } from "../../shared/language";
 import { money } from "../../shared/money";
 import type { Campaign } from "../../shared/wire";
+import { currentStore } from "../current-store";
 import { ActionButton, Refusal } from "../parts";
 import { pay } from "../pay";
-import { currentStore } from "../route";
 
 export type GroupRules = NonNullable<Campaign["group"]>;
 type Taken = ResultOf<"group.join">;

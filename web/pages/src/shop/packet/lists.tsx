@@ -4,10 +4,10 @@ import { client } from "../../shared/connection";
 import { useList, useLoad } from "../../shared/data";
 import { t } from "../../shared/language";
 import { money } from "../../shared/money";
+import { Link } from "../../shared/route";
 import { dateAndTime } from "../../shared/time";
 import { nameOrGuest } from "../../shared/wire";
 import { Avatar, Choice, Hero, Item, List } from "../parts";
-import { Link } from "../route";
 import { DEFAULT_GREETING } from "./packet";
 
 const STATUS = {

@@ -5,9 +5,9 @@ import { client } from "../../shared/connection";
 import { useAction, useLoad } from "../../shared/data";
 import { t } from "../../shared/language";
 import { explain } from "../../shared/refusals";
+import { Link } from "../../shared/route";
 import { nameOrGuest } from "../../shared/wire";
 import { ActionButton, Hero, Notice, Pending, Refusal } from "../parts";
-import { Link } from "../route";
 import { useViewOf } from "../track";
 
 const REFUSALS = {

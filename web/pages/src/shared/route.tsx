@@ -3,8 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-import { formatQuery, parseQuery, type Query } from "../shared/address";
-import { recall, remember } from "../shared/storage";
+import { formatQuery, parseQuery, type Query } from "./address";
 
 const NAVIGATED = "navigated";
 
@@ -20,13 +19,6 @@ export function useQuery(): Query {
     for (const event of [NAVIGATED, "popstate"]) addEventListener(event, () => setSearch(location.search));
   }, []);
   return parseQuery(search);
-}
-
-/** The store whose code the shopper scanned last. */
-export function currentStore(): string | undefined {
-  const { store } = parseQuery(location.search);
-  if (store) remember("store", store);
-  return store ?? recall("store");
 }
 
 interface LinkProps {
