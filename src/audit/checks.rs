@@ -124,7 +124,7 @@ pub const ALL: &[Check] = &[
         sql: "SELECT CONCAT(s.group_id, ':', s.number) AS subject, s.amount_fen AS a, 0 AS b \
               FROM seats s JOIN buying_groups g ON g.id = s.group_id WHERE g.status = 'formed' AND s.status = 'paid' \
               AND NOT EXISTS (SELECT 1 FROM rewards r WHERE r.user_id = s.user_id \
-              AND r.created_at_ms = g.ended_at_ms AND r.campaign = s.campaign)",
+              AND r.created_at_ms = g.ended_at_ms AND r.campaign + 0 = s.campaign)",
     },
     Check {
         fault: "campaign {} counts {a} units of its stock as taken, but its seats hold {b}",

@@ -223,8 +223,9 @@ impl Batches {
 
         let (grant, mut issuer, now_ms) =
             (Grant::new(&batch.reward, &batch.title)?, Issuer::default(), clock::now_ms());
-        let events =
-            users.iter().map(|user| issuer.add(&grant, Cause::Batch { batch: &id, user }, user, now_ms));
+        let events = (batch.issued..)
+            .zip(&users)
+            .map(|(position, user)| issuer.add(&grant, Cause::Batch { batch: &id, position }, user, now_ms));
         let events = events.collect::<anyhow::Result<Vec<_>>>()?;
         issuer.write(&mut transaction).await?;
         transaction

@@ -64,6 +64,10 @@ impl Listener {
 }
 
 impl Listeners {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn deliver(&self, event: &Stored) {
         for listener in self.0.get(&*event.user).iter().flat_map(|listeners| listeners.iter()) {
             let mut progress = listener.progress.lock();

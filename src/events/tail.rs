@@ -57,6 +57,18 @@ impl Events {
         }
     }
 
+    /// With nobody listening, only general events are read. A later listener replays from the ledger.
+    async fn catch_up(&self, seq: &mut i64) -> Result<()> {
+        let last_seq = store::last_seq(&mut self.engine.ledger.read().await?).await?;
+        let user = self.listeners.is_empty().then_some("");
+        while *seq < last_seq {
+            let page = store::read_after(self.engine.ledger, user, *seq, PAGE).await?;
+            page.iter().filter(|event| event.seq <= last_seq).for_each(|event| self.deliver(event));
+            *seq = page.get(PAGE - 1).map_or(last_seq, |event| event.seq.min(last_seq));
+        }
+        Ok(())
+    }
+
     async fn follow(&self, mut seq: i64) {
         let mut announced = self.engine.events_announced();
         let written = self.engine.ledger.signal(store::SIGNAL);
@@ -70,13 +82,7 @@ impl Events {
             };
             heard_seq = *announced.borrow();
             // A failed read is made up for by the next poll.
-            while let Ok(page) = store::read_after(self.engine.ledger, None, seq, PAGE).await {
-                page.iter().for_each(|event| self.deliver(event));
-                seq = page.last().map_or(seq, |event| event.seq);
-                if page.len() < PAGE {
-                    break;
-                }
-            }
+            self.catch_up(&mut seq).await.ok();
             self.newest_seq.send_if_modified(|newest| std::mem::replace(newest, seq) != seq);
             if is_ours {
                 self.engine.announce_events(seq);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     CHANGE, GroupId, Groups, KIND,
     outcomes::Outcomes,
-    rows::{Group, Seat, SeatStatus, Status},
+    rows::{Group, Seat, SeatStatus, Status, paid_seats},
     seating::Taken,
     shown::State,
 };
@@ -18,7 +18,6 @@ use crate::{
     clock,
     edge::{Access, Caller, Table},
     events,
-    ledger::params,
     payment::{self, NewTransfer, Payment, Purpose},
     protocol::{Code, Fen, Result, Text, UserId},
     reward::{self, Cause, TakenBack},
@@ -70,10 +69,16 @@ impl Groups {
         table.operation("group.refund", Access::Admin, move |_, refund| self.refund(refund));
     }
 
-    async fn change(&'static self, group: &str, change: Change) -> Result<()> {
+    /// True if it was a payment, and the seat has been paid, now or before.
+    async fn change(&'static self, group: &str, change: Change) -> Result<bool> {
         let change_all = move |number, changes: Vec<Change>| async move {
             self.campaigns.call::<bool>(&CHANGE, &*self.campaigns.numbered(number).await?, &changes).await?;
-            Ok(vec![(); changes.len()])
+            let seats = Vec::from_iter(changes.iter().map(|change| match change {
+                Change::Pay(group, seat, _) => (group.as_str(), *seat),
+                _ => ("", 0),
+            }));
+            let paid = paid_seats(&mut self.engine.ledger.read().await?, &seats).await?;
+            Ok(seats.iter().map(|&(group, seat)| paid.contains(&(group.into(), seat))).collect())
         };
         self.changes.submit(self.campaign_of(group).await?.number, change, change_all).await
     }
@@ -171,11 +176,7 @@ impl Purpose for Groups {
         let (group, number) = payment.subject.split_once(':').context("the payment names no seat")?;
         let number: i64 = number.parse().map_err(anyhow::Error::from)?;
 
-        self.change(group, Change::Pay(group.into(), number, String::new())).await?;
-        let filter = "group_id = ? AND number = ?";
-        let seat =
-            Seat::all(&mut self.engine.ledger.read().await?, filter, params![group, number]).await?.pop();
-        if seat.context("the payment's seat is missing")?.was_paid() {
+        if self.change(group, Change::Pay(group.into(), number, String::new())).await? {
             return Ok(());
         }
         let mut transaction = self.engine.ledger.begin().await?;

@@ -66,7 +66,7 @@ pub struct Groups {
     ids: &'static Signer,
     risk: &'static Risk,
     seatings: Batcher<i64, seating::Seeker, Result<seating::Answer>>,
-    changes: Batcher<i64, changing::Change, ()>,
+    changes: Batcher<i64, changing::Change, bool>,
 }
 
 fn not_found() -> Error {

@@ -1,6 +1,6 @@
 //! Groups and seats as the ledger has them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -75,9 +75,22 @@ const SELECT_SEATS: &str = "SELECT group_id, number, campaign, user_id, name, un
 const SELECT_GROUPS: &str = "SELECT id, number, size, min_size, fingerprint, opened_at_ms, expires_at_ms, status, seq, \
                              ended_at_ms FROM buying_groups";
 
-/// With the user and the time, so that a restored backup cannot give another seat the same id.
+/// It starts with the campaign and the seat, so that a batch of seats touches few pages of an index.
+/// The rest follows from the user and the time, so that a restored backup cannot give it to another seat.
 pub fn payment_id(group: &str, seat: i64, user: &str, held_until_ms: i64) -> String {
-    derived_id(&("seat", group, seat, user, held_until_ms))
+    format!(
+        "{}{:07x}{}",
+        &group[2..super::CAMPAIGN_DIGITS],
+        seat & 0xfff_ffff,
+        &derived_id(&(group, seat, user, held_until_ms))[..11]
+    )
+}
+
+/// The seats that have ever been paid, in the groups of these seats.
+pub async fn paid_seats(session: &mut Session, seats: &[(&str, i64)]) -> Result<HashSet<(String, i64)>> {
+    let groups = BTreeSet::from_iter(seats.iter().map(|(group, _)| *group));
+    let sql = "SELECT group_id, number FROM seats WHERE status IN ('paid', 'refunded') AND group_id IN (?..)";
+    Ok(session.all_among(sql, (), groups.into_iter()).await?.into_iter().collect())
 }
 
 pub fn some_text(text: &str) -> Option<&str> {
@@ -141,10 +154,6 @@ impl Seat {
     /// Whether it counts in its group.
     pub fn is_taken(&self) -> bool {
         matches!(self.status, SeatStatus::Held | SeatStatus::Paid)
-    }
-
-    pub fn was_paid(&self) -> bool {
-        matches!(self.status, SeatStatus::Paid | SeatStatus::Refunded)
     }
 
     pub fn shown_status(&self) -> SeatStatus {

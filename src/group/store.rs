@@ -23,6 +23,9 @@ use crate::{
 /// Its id, number, size, minimum size, fingerprint, opening and expiry.
 type GroupRow<'a> = (&'a str, i64, i64, i64, &'a str, i64, i64);
 
+/// How a group ended, and when.
+type Ending = (Outcome, i64);
+
 /// One campaign's changes.
 #[derive(Default)]
 struct Writes<'a> {
@@ -34,8 +37,8 @@ struct Writes<'a> {
     /// By group and seat, with the merchant's order.
     paid: BTreeMap<(&'a str, i64), &'a str>,
     freed: BTreeMap<(&'a str, i64), SeatStatus>,
-    /// Every group that changed, with the seq of its last change, and how and when it ended.
-    groups: BTreeMap<&'a str, (i64, Option<(Outcome, i64)>)>,
+    /// Every group that changed, with the seq of its last change.
+    groups: BTreeMap<&'a str, (i64, Option<Ending>)>,
     last: (i64, i64, Life, Progress),
 }
 

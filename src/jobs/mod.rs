@@ -97,3 +97,10 @@ pub async fn is_parked(session: &mut Session, lane: &str, id: &str) -> Result<bo
     let sql = "SELECT id FROM jobs WHERE lane = ? AND id = ? AND due_at_ms = ?";
     Ok(session.optional::<(String,)>(sql, params![lane, id, PARKED_AT_MS]).await?.is_some())
 }
+
+/// For jobs whose cause is gone.
+pub async fn remove(transaction: &mut Session, lane: &str, ids: &[&str]) -> Result<u64> {
+    transaction
+        .execute_among("DELETE FROM jobs WHERE lane = ? AND id IN (?..)", lane, ids.iter().copied())
+        .await
+}

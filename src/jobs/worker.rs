@@ -1,6 +1,10 @@
 //! Claims one lane's jobs under a lease, runs them, and records what came of each.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::{Result, anyhow};
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
@@ -21,6 +25,8 @@ const LEASE: Duration = Duration::from_secs(6);
 const RUN_TIMEOUT: Duration = Duration::from_secs(30);
 const FIRST_RETRY_MS: f64 = 500.0;
 const LAST_RETRY_MS: f64 = 600_000.0;
+/// Waits are rounded up to this, so that jobs can share a statement.
+const GRAIN_MS: i64 = 50;
 const MAX_CAUSE_CHARS: usize = 500;
 
 type Run = Box<dyn Fn(String, i64) -> BoxFuture<'static, Result<Step>> + Send + Sync>;
@@ -108,22 +114,34 @@ impl Worker {
 
     async fn record(&self, finished: &[Finished]) -> Result<()> {
         let (mut transaction, mut done) = (self.ledger.begin().await?, Vec::new());
+        let mut again = BTreeMap::<i64, Vec<&str>>::new();
         for (id, failures, outcome) in finished {
             let (due_at_ms, failures, cause) = match outcome {
                 Ok(Step::Done) => {
                     done.push(id.as_str());
                     continue;
                 }
-                Ok(Step::Again(wait)) => (in_ms(*wait), 0, String::new()),
+                Ok(Step::Again(wait)) => {
+                    again
+                        .entry((wait.as_millis() as i64 + GRAIN_MS - 1) / GRAIN_MS * GRAIN_MS)
+                        .or_default()
+                        .push(id.as_str());
+                    continue;
+                }
                 Ok(Step::Park(cause)) => (PARKED_AT_MS, failures + 1, cause.clone()),
                 Err(fault) => (self.retry_at_ms(failures + 1), failures + 1, format!("{fault:#}")),
             };
             reschedule(&mut transaction, &self.lane, id, due_at_ms, failures, &cause).await?;
             transaction.announce(&self.lane);
         }
-        transaction
-            .execute_among("DELETE FROM jobs WHERE lane = ? AND id IN (?..)", &*self.lane, done.into_iter())
-            .await?;
+        for (wait_ms, ids) in again {
+            let sql = "UPDATE jobs SET due_at_ms = ?, failures = 0, cause = '' WHERE lane = ? AND due_at_ms <> ? AND id IN (?..)";
+            transaction
+                .execute_among(sql, (clock::now_ms() + wait_ms, &*self.lane, PARKED_AT_MS), ids.into_iter())
+                .await?;
+            transaction.announce(&self.lane);
+        }
+        super::remove(&mut transaction, &self.lane, &done).await?;
         transaction.commit().await
     }
 
@@ -153,13 +171,13 @@ pub async fn reschedule(
         tracing::warn!(lane, id, cause, "a job failed, and will be tried again");
     }
     let sql =
-        "UPDATE jobs SET due_at_ms = ?, failures = ?, cause = ? WHERE lane = ? AND id = ? AND due_at_ms < ?";
+        "UPDATE jobs SET due_at_ms = ?, failures = ?, cause = ? WHERE lane = ? AND id = ? AND due_at_ms <> ?";
     transaction.execute(sql, params![due_at_ms, failures, cause, lane, id, PARKED_AT_MS]).await.map(drop)
 }
 
 async fn lease(session: &mut Session, lane: &str, ids: impl ExactSizeIterator<Item = &str>) -> Result<u64> {
     let sql = format!(
-        "UPDATE jobs SET due_at_ms = ? WHERE lane = ? AND due_at_ms < {PARKED_AT_MS} AND id IN (?..)"
+        "UPDATE jobs SET due_at_ms = ? WHERE lane = ? AND due_at_ms <> {PARKED_AT_MS} AND id IN (?..)"
     );
     session.execute_among(&sql, (in_ms(LEASE), lane), ids).await
 }

@@ -36,7 +36,7 @@ impl Dialect {
     pub async fn prepare(self, connection: &mut AnyConnection) -> sqlx::Result<()> {
         let settings = match self {
             Self::Sqlite => {
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000"
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -64000; PRAGMA wal_autocheckpoint = 4000"
             }
             // A node that freezes inside a transaction must not hold a cursor's lock for ever.
             Self::Postgres => "SET idle_in_transaction_session_timeout = '10s'",

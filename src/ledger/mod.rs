@@ -2,6 +2,7 @@
 
 mod bulk;
 mod dialect;
+mod lookups;
 mod pages;
 mod schema;
 mod session;
@@ -17,6 +18,7 @@ use sqlx::{AnyPool, any::AnyPoolOptions, error::ErrorKind};
 use tokio::{sync::Notify, time::timeout};
 
 use dialect::Dialect;
+pub use lookups::{ById, Lookups};
 pub use pages::{NEWEST_FIRST, Pages};
 pub(crate) use session::params;
 pub use session::{Params, Row, Session, marks};

@@ -90,7 +90,7 @@ impl Packets {
         table.operation("packet.create", Access::Shopper, move |caller, create| self.create(caller, create));
     }
 
-    async fn create(&self, caller: Caller, create: Create) -> Result<Created> {
+    async fn create(&'static self, caller: Caller, create: Create) -> Result<Created> {
         if !self.is_leader(&caller).await? {
             return Err(Code::Forbidden.because("only a leader may send red packets"));
         }

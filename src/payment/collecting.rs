@@ -150,6 +150,7 @@ impl Payments {
         transaction
             .update_many("payments", &["id"], &["status", "transaction_id", "paid_at_ms"], rows)
             .await?;
+        jobs::remove(&mut transaction, WATCH_LANE, &Vec::from_iter(paid.iter().map(|(id, _)| *id))).await?;
         jobs::add(&mut transaction, PAID_LANE, &paid).await?;
         jobs::add(&mut transaction, CLOSED_LANE, &closed).await?;
         transfers::start(&mut transaction, &mut books, too_late).await?;

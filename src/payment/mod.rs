@@ -22,7 +22,7 @@ use crate::{
     batch::Batcher,
     edge::Table,
     jobs::Jobs,
-    ledger::Ledger,
+    ledger::{Ledger, Lookups},
     protocol::{Code, Nothing, Result},
 };
 use cashier::{Callback, Cashier};
@@ -30,7 +30,7 @@ use cashier::{Callback, Cashier};
 /// The ledger's setting that says whether its money is real.
 const MONEY: &str = "money";
 /// Calls to the cashier in flight, for each lane.
-const CALLS_AT_ONCE: usize = 64;
+const CALLS_AT_ONCE: usize = 256;
 
 /// An activity that takes payments. Both calls are made at least once, until they succeed.
 #[async_trait]
@@ -49,6 +49,8 @@ pub struct Payments {
     cashier: Option<&'static dyn Cashier>,
     money_is_marked: OnceCell<()>,
     purposes: OnceLock<Vec<&'static dyn Purpose>>,
+    payments: Lookups<Payment>,
+    transfers: Lookups<Transfer>,
     verdicts: Batcher<(), collecting::Verdict, Result<Option<Payment>>>,
     endings: Batcher<(), sending::Ending, ()>,
 }
@@ -71,8 +73,8 @@ impl Payments {
         if let (Some(cashier), Some(money)) = (cashier, ledger.setting_if_any(MONEY).await?) {
             check_money(cashier, &money)?;
         }
-        let (money_is_marked, purposes, verdicts, endings) = Default::default();
-        Ok(Self { ledger, cashier, money_is_marked, purposes, verdicts, endings })
+        let (money_is_marked, purposes, payments, transfers, verdicts, endings) = Default::default();
+        Ok(Self { ledger, cashier, money_is_marked, purposes, payments, transfers, verdicts, endings })
     }
 
     pub fn register(&'static self, table: &mut Table) {

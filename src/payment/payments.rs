@@ -1,19 +1,20 @@
 //! A payment's row, and what its payer may see of it.
 
 use anyhow::Context;
+use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Payments, Transfer, TransferKind, TransferStatus,
+    Payments, TransferStatus,
     cashier::{Bill, Collected},
     collecting::{FIRST_QUERY_MS, WATCH_LANE},
 };
 use crate::{
     edge::{Access, Caller, Role, Table},
     jobs,
-    ledger::{Session, from_word, params},
+    ledger::{ById, Session, from_word, params},
     protocol::{Code, Result, Text},
 };
 
@@ -138,17 +139,14 @@ impl Payments {
         });
     }
 
-    pub(super) async fn get(&self, id: &str) -> anyhow::Result<Payment> {
-        Payment::among(&mut self.ledger.read().await?, &[id])
-            .await?
-            .pop()
-            .with_context(|| format!("no payment {id}"))
+    pub(super) async fn get(&'static self, id: &str) -> anyhow::Result<Payment> {
+        self.payments.get(self.ledger, id).await?.with_context(|| format!("no payment {id}"))
     }
 
     /// Has the cashier prepare a recorded payment, unless it has. The cashier hears of no payment
     /// that the ledger does not hold.
     pub async fn payable(
-        &self,
+        &'static self,
         id: &str,
         Purchase { description, store, meta }: Purchase<'_>,
     ) -> Result<Payable> {
@@ -167,17 +165,17 @@ impl Payments {
         Ok(Payable { id, amount_fen, params })
     }
 
-    async fn own(&self, caller: &Caller, id: &str) -> Result<Payment> {
+    async fn own(&'static self, caller: &Caller, id: &str) -> Result<Payment> {
         let may_see = |payment: &Payment| match caller.role {
             Role::Shopper => payment.user == *caller.user,
             role => role == Role::Admin,
         };
-        let found = Payment::among(&mut self.ledger.read().await?, &[id]).await?.pop();
+        let found = self.payments.get(self.ledger, id).await?;
         found.filter(may_see).ok_or(Code::NotFound.because("you have no such payment"))
     }
 
-    async fn show(&self, Payment { id, status, amount_fen, .. }: Payment) -> Result<Shown> {
-        let refunds = Transfer::of(&mut self.ledger.read().await?, TransferKind::Refund, &id).await?;
+    async fn show(&'static self, Payment { id, status, amount_fen, .. }: Payment) -> Result<Shown> {
+        let refunds = self.transfers.get(self.ledger, &super::transfers::refund_id(&id)).await?;
         let sum = |is_done| {
             let refunds =
                 refunds.iter().filter(|refund| (refund.status == TransferStatus::Succeeded) == is_done);
@@ -194,5 +192,18 @@ impl Payments {
         self.check_cashier().await?;
         self.accept(&id, Collected::Paid { amount_fen, transaction: None }).await?;
         self.show(self.get(&id).await?).await
+    }
+}
+
+impl ById for Payment {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn read_among<'a>(
+        session: &'a mut Session,
+        ids: &'a [&'a str],
+    ) -> BoxFuture<'a, anyhow::Result<Vec<Self>>> {
+        Box::pin(Self::among(session, ids))
     }
 }

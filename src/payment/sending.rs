@@ -51,10 +51,7 @@ impl Payments {
 
     pub(super) async fn advance(&'static self, id: &str) -> anyhow::Result<Step> {
         let cashier = self.cashier().await?;
-        let transfer = Transfer::among(&mut self.ledger.read().await?, &[id])
-            .await?
-            .pop()
-            .context("no such transfer")?;
+        let transfer = self.transfers.get(self.ledger, id).await?.context("no such transfer")?;
         let number = transfer.number();
         match (transfer.status, transfer.kind) {
             (TransferStatus::Succeeded, _) | (TransferStatus::Failed, TransferKind::Withdrawal) => {

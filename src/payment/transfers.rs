@@ -1,6 +1,7 @@
 //! A transfer's row: money on its way out.
 
 use anyhow::Result;
+use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,7 +11,7 @@ use crate::{
     clock,
     digest::{ID_CHARS, derived_id},
     jobs,
-    ledger::{Params, Session, from_word, params, word},
+    ledger::{ById, Params, Session, from_word, word},
 };
 
 pub const LANE: &str = "transfer";
@@ -35,6 +36,7 @@ pub enum TransferStatus {
     Failed,
 }
 
+#[derive(Clone)]
 pub struct Transfer {
     pub id: String,
     pub kind: TransferKind,
@@ -59,6 +61,11 @@ pub struct NewTransfer {
     is_of_a_sale: bool,
 }
 
+/// It sorts as its payment does, so that a batch of refunds touches few pages of an index.
+pub fn refund_id(payment: &str) -> String {
+    format!("r{}", payment.get(..ID_CHARS - 1).unwrap_or(payment))
+}
+
 impl NewTransfer {
     fn new(id: String, kind: TransferKind, user: &str, amount_fen: i64, reference: &str) -> Self {
         Self {
@@ -74,10 +81,7 @@ impl NewTransfer {
 
     /// A payment is refunded once at most, whatever the reason.
     pub fn refund(payment: &str, user: &str, amount_fen: i64, reason: &'static str) -> Self {
-        Self {
-            reason,
-            ..Self::new(derived_id(&("refund", payment)), TransferKind::Refund, user, amount_fen, payment)
-        }
+        Self { reason, ..Self::new(refund_id(payment), TransferKind::Refund, user, amount_fen, payment) }
     }
 
     pub fn withdrawal(id: &str, user: &str, amount_fen: i64) -> Self {
@@ -159,11 +163,20 @@ impl Transfer {
         rows.into_iter().map(Self::read).collect()
     }
 
-    pub async fn of(session: &mut Session, kind: TransferKind, reference: &str) -> Result<Vec<Self>> {
-        Self::all(session, "kind = ? AND reference = ?", params![word(&kind), reference]).await
-    }
-
     pub(super) fn is_under_way(&self) -> bool {
         matches!(self.status, TransferStatus::Pending | TransferStatus::NeedsConfirmation)
+    }
+}
+
+impl ById for Transfer {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn read_among<'a>(
+        session: &'a mut Session,
+        ids: &'a [&'a str],
+    ) -> BoxFuture<'a, anyhow::Result<Vec<Self>>> {
+        Box::pin(Self::among(session, ids))
     }
 }

@@ -1,7 +1,6 @@
 //! Issues rewards, inside the transaction that earns them.
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::{
     code, give_points,
@@ -10,7 +9,6 @@ use super::{
 use crate::{
     campaign::{Offer, OfferKind, Record},
     clock::DAY_MS,
-    digest::derived_id,
     events::{Event, Personal},
     ledger::{Session, word},
     protocol::StoreId,
@@ -20,18 +18,26 @@ use crate::{
 const DEFAULT_VALIDITY_MS: i64 = 30 * DAY_MS;
 
 /// What earns a reward. Each earns one, whose id follows from it.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy)]
 pub enum Cause<'a> {
     Win { campaign: i64, ticket: i64 },
     Miss { campaign: i64, ticket: i64 },
     Seat { campaign: i64, seat: i64 },
     Pickup { campaign: i64, seat: i64 },
-    Batch { batch: &'a str, user: &'a str },
+    Batch { batch: &'a str, position: i64 },
 }
 
 impl Cause<'_> {
+    /// Neighbouring causes get neighbouring ids, so that a batch touches few pages of an index.
     pub fn reward(&self) -> String {
-        derived_id(self)
+        let (campaign, number, kind) = match *self {
+            Self::Win { campaign, ticket } => (campaign, ticket, 'w'),
+            Self::Miss { campaign, ticket } => (campaign, ticket, 'm'),
+            Self::Seat { campaign, seat } => (campaign, seat, 's'),
+            Self::Pickup { campaign, seat } => (campaign, seat, 'p'),
+            Self::Batch { batch, position } => return format!("{batch}b{position:05x}"),
+        };
+        format!("{campaign:08x}{number:08x}{kind}")
     }
 
     fn source(self) -> (Source, i64) {

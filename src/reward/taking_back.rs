@@ -113,8 +113,11 @@ async fn existing(session: &mut Session, id: &str) -> Result<Reward> {
 impl Rewards {
     pub(super) fn register_taking_back(&'static self, table: &mut Table) {
         table.operation("reward.void", Access::Admin, move |_, void| self.void(void));
-        table
-            .operation("reward.reverse", Access::Staff, move |caller, reverse| self.reverse(caller, reverse));
+        table.operation("reward.reverse", Access::Staff, move |caller: Caller, reverse| async move {
+            let mut reward = self.reverse(&caller, reverse).await?;
+            reward.hide_code_from(&caller);
+            Ok(reward)
+        });
         table.operation("reward.flagged", Access::Staff, move |caller, paging| self.flagged(caller, paging));
     }
 
@@ -129,7 +132,7 @@ impl Rewards {
         Ok(reward)
     }
 
-    async fn reverse(&self, caller: Caller, Reverse { reward: id, key }: Reverse) -> Result<Reward> {
+    async fn reverse(&self, caller: &Caller, Reverse { reward: id, key }: Reverse) -> Result<Reward> {
         let mut transaction = self.ledger.begin().await?;
         events::lock(&mut transaction).await?;
         let (reward, reversal) = (existing(&mut transaction, &id).await?, derived_id(&(&caller.user, key)));
