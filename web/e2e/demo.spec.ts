@@ -38,4 +38,7 @@ test("the demo shows all three features to two guests", async ({ shop }) => {
   await press(b, "Open");
   await follow(b, "It is in your wallet");
   await expect(b.getByRole("status", { name: "Balance" })).toHaveText(/^¥(?!0\.00)/);
+
+  await press(page, "Start over as new guests");
+  await expect(a.getByRole("button", { name: "Join the queue" })).toBeVisible();
 });

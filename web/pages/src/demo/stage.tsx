@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 
 import { formatQuery } from "../shared/address";
 import { LanguageSwitch, t } from "../shared/language";
+import { forgetToken } from "../shared/token";
 
 // The ids are those of `src/cli/demo/shop.rs`.
 const STORE = "demo";
@@ -45,6 +46,12 @@ const FEATURES = [
   },
 ];
 
+/** A guest who has won cannot queue again. */
+function startOver() {
+  for (const phone of ["a", "b"]) forgetToken("shop", phone);
+  location.reload();
+}
+
 export function Stage({ boardToken }: { boardToken: string }) {
   const [feature, setFeature] = useState<(typeof FEATURES)[number]>(QUEUE);
   const [hasLink, setHasLink] = useState(false);
@@ -80,6 +87,9 @@ export function Stage({ boardToken }: { boardToken: string }) {
           </ol>
           <button class="pill primary" disabled={!hasLink} onClick={handOver}>
             {HAND_OVER}
+          </button>
+          <button class="pill" onClick={startOver}>
+            {t("换两位新顾客", "Start over as new guests")}
           </button>
         </div>
         <figure class="phone">

@@ -2,8 +2,8 @@
 // They do share the language.
 // A browser that forbids storage still works, but asks for a sign-in at each visit.
 
-const holder = window.parent === window ? "" : window.name;
-const nameFor = (key: string) => `rallycast.${key === "language" ? "" : holder}${key}`;
+const ownFrame = window.parent === window ? "" : window.name;
+const nameFor = (key: string, frame = ownFrame) => `rallycast.${key === "language" ? "" : frame}${key}`;
 const unsaved = new Map<string, string>();
 
 export function recall(key: string): string | undefined {
@@ -14,9 +14,9 @@ export function recall(key: string): string | undefined {
   }
 }
 
-export function remember(key: string, value: string): void {
+export function remember(key: string, value: string, frame?: string): void {
   try {
-    localStorage.setItem(nameFor(key), value);
+    localStorage.setItem(nameFor(key, frame), value);
   } catch {
     unsaved.set(key, value);
   }

@@ -28,8 +28,8 @@ export function takeToken(page: string): string | undefined {
   return kept === "" ? undefined : kept;
 }
 
-export function forgetToken(page: string): void {
-  remember(`${page}.token`, "");
+export function forgetToken(page: string, frame?: string): void {
+  remember(`${page}.token`, "", frame);
 }
 
 /** Unverified: for choosing what to show, never for deciding what is allowed. */
