@@ -104,7 +104,7 @@ export function Calling({ campaign, board }: { campaign: string; board: QueueBoa
 
 export function Queue({ campaign, board }: { campaign: string; board: QueueBoard }) {
   const [filter, filters] = useFilters<{ typed?: string }>([
-    { path: "typed", label: t("查找", "Search"), input: text(128), blank: t("号码或用户 ID", "A number or a user id") },
+    { path: "typed", label: t("查找", "Search"), input: text(128), blank: t("号码或用户 ID", "No. or user id") },
   ]);
   const typed = filter?.typed;
   const clear = () =>
