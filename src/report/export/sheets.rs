@@ -182,15 +182,16 @@ const STATEMENT_LINES: &[&str] = &[
     postings!(
         "''",
         "receipt",
-        "p.amount_fen, p.user_id, '', p.subject, p.id, p.transaction_id",
-        "JOIN payments p ON p.id = o.reference",
+        "p.amount_fen, p.user_id, COALESCE(s.store, ''), p.subject, p.id, p.transaction_id",
+        "JOIN payments p ON p.id = o.reference LEFT JOIN seats s ON s.user_id = p.user_id AND s.payment = p.id",
         "o.kind = 'payment'"
     ),
     postings!(
         "''",
         "refund",
-        "t.amount_fen, t.user_id, '', t.id, t.reference, t.transaction_id",
-        "JOIN transfers t ON t.id = o.reference",
+        "t.amount_fen, t.user_id, COALESCE(s.store, ''), t.id, t.reference, t.transaction_id",
+        "JOIN transfers t ON t.id = o.reference \
+         LEFT JOIN seats s ON s.user_id = t.user_id AND s.payment = t.reference",
         "o.kind = 'refunded'"
     ),
     postings!(
@@ -210,8 +211,9 @@ const STATEMENT_LINES: &[&str] = &[
     postings!(
         "''",
         "sale",
-        "-t.amount_fen, t.user_id, '', t.id, p.id, p.transaction_id",
-        "JOIN transfers t ON t.id = o.reference JOIN payments p ON p.id = t.reference",
+        "-t.amount_fen, t.user_id, COALESCE(s.store, ''), t.id, p.id, p.transaction_id",
+        "JOIN transfers t ON t.id = o.reference JOIN payments p ON p.id = t.reference \
+         LEFT JOIN seats s ON s.user_id = p.user_id AND s.payment = p.id",
         "o.kind = 'refund' AND t.reason = 'member_refunded'"
     ),
     redemptions!("at_ms", "reward_cost", ""),
