@@ -52,7 +52,7 @@ impl Alert {
     /// `filter` may name the columns of `campaigns` too; `params` end with those of `NEWEST_FIRST`.
     pub async fn newest(session: &mut Session, filter: &str, params: Params) -> Result<Vec<Self>> {
         let sql = format!(
-            "SELECT id, (SELECT id FROM campaigns WHERE number = alerts.campaign), rule, ticket, status, created_at_ms \
+            "SELECT id, (SELECT id FROM campaigns WHERE number = alerts.campaign) AS named, rule, ticket, status, created_at_ms \
              FROM alerts WHERE {filter} AND {NEWEST_FIRST}"
         );
         let read =
