@@ -15,6 +15,7 @@ mod campaigns;
 mod cli;
 mod cluster;
 mod commit_rules;
+mod console;
 mod deadlines;
 mod demo;
 mod editing;

@@ -1,6 +1,6 @@
 //! Red packets, wallets and payments. Most tests end with the audit and the totals that it must show.
 
-mod shop;
+pub mod shop;
 
 mod audit;
 mod callbacks;

@@ -53,6 +53,13 @@ impl Redis {
         self.command(&["SAVE"]).await;
     }
 
+    /// All that it holds, for searching.
+    pub async fn snapshot_text(&self) -> String {
+        self.command(&["CONFIG", "SET", "rdbcompression", "no"]).await;
+        self.save_snapshot().await;
+        String::from_utf8_lossy(&std::fs::read(self.folder.path().join("dump.rdb")).unwrap()).into_owned()
+    }
+
     /// Goes back to the last snapshot with every connection still open, so nothing warns the nodes.
     pub async fn restore_snapshot(&self) {
         self.command(&["DEBUG", "RELOAD", "NOSAVE"]).await;
