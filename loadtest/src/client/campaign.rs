@@ -20,7 +20,7 @@ pub struct Ticket {
 
 pub struct Campaign<'a> {
     target: &'a Target,
-    id: String,
+    pub id: String,
 }
 
 impl<'a> Campaign<'a> {

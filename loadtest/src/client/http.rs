@@ -1,4 +1,4 @@
-//! An admin's operation over HTTP, for a request too large for a WebSocket message.
+//! An admin's operation over HTTP, for a request or an answer too large for a WebSocket message.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -12,17 +12,23 @@ use super::Target;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub fn post(target: &Target, op: &str, fields: &Value) -> Result<Value> {
+    Ok(serde_json::from_slice::<Value>(&download(target, op, fields)?)?["ok"].take())
+}
+
+/// Asks in HTTP/1.0, so that the body does not come in chunks.
+pub fn download(target: &Target, op: &str, fields: &Value) -> Result<Vec<u8>> {
     let (address, token, body) = (target.address, target.admin_token(), fields.to_string());
     let request = format!(
-        "POST /v1/{op} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\nAuthorization: Bearer {token}\r\n\
+        "POST /v1/{op} HTTP/1.0\r\nHost: {address}\r\nConnection: close\r\nAuthorization: Bearer {token}\r\n\
          Content-Length: {}\r\n\r\n{body}",
         body.len()
     );
-    let (mut stream, mut response) = (TcpStream::connect(address)?, String::new());
+    let (mut stream, mut response) = (TcpStream::connect(address)?, Vec::new());
     stream.set_read_timeout(Some(REPLY_TIMEOUT))?;
     stream.write_all(request.as_bytes())?;
-    stream.read_to_string(&mut response)?;
-    let (head, body) = response.split_once("\r\n\r\n").context("the answer is not HTTP")?;
-    ensure!(head.starts_with("HTTP/1.1 200"), "{op} was refused: {body}");
-    Ok(serde_json::from_str::<Value>(body)?["ok"].take())
+    stream.read_to_end(&mut response)?;
+    let head_end = memchr::memmem::find(&response, b"\r\n\r\n").context("the answer is not HTTP")?;
+    let body = response.split_off(head_end + 4);
+    ensure!(response.starts_with(b"HTTP/1.0 200"), "{op} was refused: {}", String::from_utf8_lossy(&body));
+    Ok(body)
 }

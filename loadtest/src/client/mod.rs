@@ -13,7 +13,7 @@ mod watcher;
 pub use campaign::{Campaign, Ticket};
 pub use crowd::Crowd;
 pub use group_buy::{GroupBuy, Seat};
-pub use http::post;
+pub use http::{download, post};
 pub use packet::Packet;
 pub use reply::{Outcome, Reply, number_in, rank_in};
 pub use target::{Target, user_id};

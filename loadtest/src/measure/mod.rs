@@ -3,7 +3,9 @@
 mod batch;
 mod books;
 mod bystander;
+mod console;
 mod deadline;
+mod farm;
 mod grabs;
 mod group_expiry;
 mod neighbours;
@@ -11,6 +13,7 @@ mod packet_rush;
 mod pages;
 mod report;
 mod seats;
+mod staleness;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -36,6 +39,10 @@ enum Workload {
     GroupExpiry,
     /// How long a large batch of rewards takes, and how ranks move meanwhile
     Batch,
+    /// How much of a device farm is stopped, and how many honest shoppers with it
+    Farm,
+    /// How long the console's views and exports take with a million tickets
+    Console,
 }
 
 #[derive(Args)]
@@ -60,6 +67,10 @@ pub struct Measurement {
     group_expiry: group_expiry::Options,
     #[command(flatten)]
     batch: batch::Options,
+    #[command(flatten)]
+    farm: farm::Options,
+    #[command(flatten)]
+    console: console::Options,
 }
 
 /// Where a workload gets its servers.
@@ -81,6 +92,8 @@ impl Measurement {
                 Workload::Seats => seats::run(&lab, &self.seats),
                 Workload::GroupExpiry => group_expiry::run(&lab, &self.group_expiry),
                 Workload::Batch => batch::run(&lab, &self.batch),
+                Workload::Farm => farm::run(&lab, &self.farm),
+                Workload::Console => console::run(&lab, &self.console),
             };
             let name = name_of(workload);
             println!("{}", report.with_context(|| format!("{name} failed"))?.table(&name));
