@@ -170,7 +170,10 @@ struct Replay {
 
 impl Replay {
     fn on(node: Node) -> Self {
+        let today = jiff::Timestamp::now().in_tz("Asia/Shanghai").unwrap().date();
         let variables = Variables::from([
+            ("$yesterday".into(), json!(today.yesterday().unwrap())),
+            ("$tomorrow".into(), json!(today.tomorrow().unwrap())),
             ("$amy_token".into(), token_of("amy").into()),
             ("$in_an_hour_ms".into(), ((get_current_timestamp() + 3600) * 1000).into()),
         ]);
@@ -244,11 +247,10 @@ async fn the_examples_are_what_the_server_says() {
 #[tokio::test]
 async fn every_operation_and_topic_has_an_example() {
     let steps: Vec<_> = pages().iter().flat_map(Page::steps).collect();
-    let answered =
-        steps.windows(2).filter(|pair| pair[0].is_sent && !pair[1].is_sent).map(|pair| &pair[0].json);
+    let answered = steps.windows(2).filter(|pair| pair[0].is_sent && !pair[1].is_sent).map(|pair| &pair[0]);
     let (mut ops, mut topics) = (BTreeSet::new(), BTreeSet::new());
-    for request in answered {
-        ops.extend(request["op"].as_str());
+    for Step { http, json: request, .. } in answered {
+        ops.extend(request["op"].as_str().or(http.strip_prefix("POST /v1/")));
         topics.extend(request["topic"].as_str().and_then(|topic| topic.split(':').next()));
     }
 
