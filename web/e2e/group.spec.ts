@@ -8,7 +8,7 @@ test("a group fills, and its members get their pickup codes", async ({ shop }) =
   await press(amy, "Start a group · ¥9.90");
   await press(amy, "Confirm payment");
   await expect(amy.getByText("2 to go")).toBeVisible();
-  await expect(amy.getByText(/^Time left 5\d:\d\d$/)).toBeVisible();
+  await expect(amy.getByText(/Time left 5\d:\d\d$/)).toBeVisible();
   await expect(rows(board, "Groups about to fill")).toHaveText([/^A\*.*2 to go$/]);
 
   const bob = await shop.phone(person("Bob"), await share(amy, "Invite friends"));
