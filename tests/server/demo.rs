@@ -16,13 +16,14 @@ async fn demo(data_dir: &Path) -> Node {
 #[tokio::test]
 async fn an_outside_client_joins_the_demo_and_wins() {
     let folder = tempfile::tempdir().unwrap();
-    let node = demo(folder.path()).await;
+    let mut node = demo(folder.path()).await;
+    node.process.prints("Ctrl-C stops the demo").await;
     let amy = node.shopper("outsider").await;
     let (ticket, me) = (amy.watch("ticket:demo").await, amy.watch("me").await);
     let joined = amy.call("queue.join", json!({"campaign": "demo"})).await;
 
     ticket.shows(json!({"status": "won", "number": joined.number()})).await;
-    me.hears(json!([{"type": "won", "campaign": "demo"}])).await;
+    me.hears(json!([{"type": "won", "campaign": "demo"}, {"type": "reward"}])).await;
 }
 
 #[tokio::test]
