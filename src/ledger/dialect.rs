@@ -33,7 +33,11 @@ impl Dialect {
         }
     }
 
-    pub async fn prepare(self, connection: &mut AnyConnection) -> sqlx::Result<()> {
+    pub async fn prepare(self, connection: &mut AnyConnection, is_sole_writer: bool) -> sqlx::Result<()> {
+        if is_sole_writer {
+            // A statement of many rows otherwise copies each page that it touches to a temporary file.
+            connection.execute("PRAGMA temp_store = MEMORY").await?;
+        }
         let settings = match self {
             Self::Sqlite => {
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -64000; PRAGMA wal_autocheckpoint = 4000"

@@ -48,7 +48,9 @@ impl Ledger {
                 .max_connections(max_connections)
                 .acquire_timeout(ACQUIRE_TIMEOUT)
                 .test_before_acquire(false)
-                .after_connect(move |connection, _| Box::pin(dialect.prepare(connection)))
+                .after_connect(move |connection, _| {
+                    Box::pin(dialect.prepare(connection, max_connections == 1))
+                })
                 .connect(&url)
         };
         let readers = connect(MAX_CONNECTIONS).await.context("cannot open the database")?;
