@@ -93,3 +93,15 @@ local function control(call, campaign, command, adapt)
   end
   return { Ok = true }
 end
+
+-- Loads one chunk of a campaign: its header, or rows for `restore[part](call, campaign, rows)`.
+local function load_campaign_chunk(layout, restore, save)
+  return load_chunk(function(call, chunk)
+    local part, rows = next(chunk)
+    local campaign = part == 'header' and rows or open_entity(call, layout)
+    if campaign == MISSING or campaign == DAMAGED then return DAMAGED end
+    campaign.keys = named_keys(call, layout)
+    if part ~= 'header' then restore[part](call, campaign, rows) end
+    save(call, campaign)
+  end)
+end

@@ -49,11 +49,4 @@ function restore.marks(_, queue, rows)
   restore_marks(queue.keys.marks, rows)
 end
 
-return load_chunk(function(call, chunk)
-  local part, rows = next(chunk)
-  local queue = part == 'header' and rows or open_entity(call, LAYOUT)
-  if queue == MISSING or queue == DAMAGED then return DAMAGED end
-  queue.keys = named_keys(call, LAYOUT)
-  if part ~= 'header' then restore[part](call, queue, rows) end
-  save_entity(call, LAYOUT, queue, next_deadline_ms(call, queue))
-end)
+return load_campaign_chunk(LAYOUT, restore, save_queue)

@@ -47,6 +47,10 @@ local function note_front(call, queue)
   end
 end
 
+local function save_queue(call, queue)
+  save_entity(call, LAYOUT, queue, next_deadline_ms(call, queue))
+end
+
 local function close_queue(call, queue)
   end_if_done(call, queue)
   if #call.facts > 0 then
@@ -54,7 +58,7 @@ local function close_queue(call, queue)
     record(call, { progressed = { queue.life, queue.progress } })
   end
   if queue.life.status == 'ended' then return drop_entity(call, LAYOUT) end
-  save_entity(call, LAYOUT, queue, next_deadline_ms(call, queue))
+  save_queue(call, queue)
 end
 
 -- Runs `decide(call, queue, request)`. `create` is as for `open_campaign`.
