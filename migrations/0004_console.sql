@@ -104,4 +104,4 @@ CREATE INDEX rewards_by_time ON rewards (created_at_ms, id);
 CREATE INDEX rewards_by_campaign ON rewards (campaign, created_at_ms, id);
 CREATE INDEX postings_by_time ON postings (at_ms, number);
 CREATE INDEX redemptions_by_time ON redemptions (at_ms, id);
-CREATE INDEX orders_by_time ON orders (at_ms, id);
+CREATE INDEX orders_by_time ON orders (at_ms, user_id, amount_fen, store, refunded_at_ms);

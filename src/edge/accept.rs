@@ -12,8 +12,6 @@ use super::Edge;
 use crate::protocol::Close;
 
 const BACKLOG: u32 = 8192;
-/// Small, so that a stalled socket is noticed before the kernel has queued minutes of old ranks.
-const SEND_BUFFER_BYTES: u32 = 32 << 10;
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(250);
 const TIDY_INTERVAL: Duration = Duration::from_secs(10);
 const STOP_TIMEOUT: Duration = Duration::from_secs(15);
@@ -21,9 +19,8 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(15);
 pub fn bind(address: SocketAddr) -> Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
-    // Accepted sockets inherit both.
+    // Accepted sockets inherit it.
     socket.set_nodelay(true)?;
-    socket.set_send_buffer_size(SEND_BUFFER_BYTES)?;
     socket
         .bind(address)
         .and_then(|()| socket.listen(BACKLOG))

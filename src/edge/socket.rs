@@ -34,6 +34,8 @@ use crate::{
 
 /// Held by every socket all the time, and zeroed before every read.
 const READ_BUFFER_BYTES: usize = 512;
+/// Small, so that a stalled socket is noticed before the kernel has queued minutes of old ranks.
+const SEND_BUFFER_BYTES: usize = 32 << 10;
 const SILENT_HEARTBEATS: u32 = 3;
 /// How long a closing socket has to take its last frames.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(3);
@@ -97,6 +99,7 @@ impl Socket {
         client: IpAddr,
         admission: (AddressAdmission, Admission<()>),
     ) -> Box<Self> {
+        socket2::SockRef::from(&stream).set_send_buffer_size(SEND_BUFFER_BYTES).ok();
         let (reader, writer) = stream.into_split();
         let outbox = Arc::new(Outbox::new(writer));
         let enrolment = edge.census.enrol(outbox.clone());

@@ -59,6 +59,9 @@ impl Action {
             return Ok(None);
         }
         let kept = fields.iter().filter(|(name, _)| !UNLOGGED_FIELDS.contains(&name.as_str()));
+        // A name beside a user is that user's, and the log is never erased.
+        let is_about_user = fields.iter().any(|(name, _)| name == "user");
+        let kept = kept.filter(|(name, _)| !(is_about_user && *name == "name"));
         let kept = Value::from_iter(kept.map(|(name, value)| (name.clone(), value.clone())));
         let fields = kept.to_string().chars().take(MAX_FIELDS_CHARS).collect();
         Ok(Some(Self { by: by.clone(), op: op.into(), fields, reason }))

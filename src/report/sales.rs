@@ -1,6 +1,6 @@
 //! What a period's participants bought in it, against what they bought in a baseline as long.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{collections::BTreeMap, ops::Range};
 
 use jiff::Span;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     edge::Caller,
-    ledger::params,
+    ledger::{Params, Session},
     protocol::{Error, Result},
 };
 
@@ -48,44 +48,85 @@ impl Reports {
         let (mut totals, mut rows) = (Sales::default(), BTreeMap::<String, Sales>::new());
         let mut session = self.ledger.read().await?;
         for (is_baseline, orders) in [(false, &span), (true, &baseline)] {
-            // An order counts once in the totals and in a row, however many campaigns its shopper joined.
-            let mut last = (String::new(), HashSet::new());
-            let add = |(order, at_ms, store, amount_fen, campaign): (String, i64, String, i64, i64)| {
+            let selection =
+                Selection { orders, joins: &span, store: query.store.as_deref().unwrap_or(""), campaign };
+            let key = if query.by == By::Store { "o.store" } else { "o.at_ms - o.at_ms % 900000" };
+            for (key, amount_fen) in selection.sum_by(&mut session, key).await? {
+                totals.add(is_baseline, amount_fen);
                 let key = match query.by {
-                    By::Campaign => campaign.to_string(),
-                    By::Store => store,
-                    by => self.time_key(by, at_ms - orders.start + span.start),
+                    By::Campaign => continue,
+                    By::Store => key,
+                    by => self.time_key(by, key.parse().unwrap_or(orders.start) - orders.start + span.start),
                 };
-                if last.0 != order {
-                    last = (order, HashSet::new());
-                    totals.add(is_baseline, amount_fen);
-                }
-                if last.1.insert(key.clone()) {
-                    rows.entry(key).or_default().add(is_baseline, amount_fen);
-                }
-                Ok(())
-            };
-            // CROSS JOIN keeps SQLite from starting at the tickets, of which there may be millions.
-            let part = |table| {
-                format!(
-                    "SELECT o.id, o.at_ms, o.store, o.amount_fen, p.campaign FROM orders o CROSS JOIN {table} p \
-                 WHERE p.user_id = o.user_id AND o.at_ms >= ? AND o.at_ms < ? AND o.refunded_at_ms = 0 AND ? IN ('', o.store) \
-                 AND p.joined_at_ms >= ? AND p.joined_at_ms < ? AND ? IN (0, p.campaign)"
-                )
-            };
-            let mut params = params![];
-            for _ in 0..2 {
-                [orders.start, orders.end].into_iter().for_each(|at_ms| params.push(at_ms));
-                params.push(query.store.as_deref().unwrap_or(""));
-                [span.start, span.end, campaign.unwrap_or(0)]
-                    .into_iter()
-                    .for_each(|value| params.push(value));
+                rows.entry(key).or_default().add(is_baseline, amount_fen);
             }
-            session
-                .each(&format!("{} UNION ALL {} ORDER BY 2, 1", part("tickets"), part("seats")), params, add)
-                .await?;
+            if query.by == By::Campaign {
+                for (campaign, amount_fen) in selection.sum_by_campaign(&mut session).await? {
+                    rows.entry(campaign.to_string()).or_default().add(is_baseline, amount_fen);
+                }
+            }
         }
         drop(session);
         self.report(query.by, totals, rows, Sales::with_uplift).await
+    }
+}
+
+/// The orders of one span, by shoppers who joined in another.
+struct Selection<'a> {
+    orders: &'a Range<i64>,
+    joins: &'a Range<i64>,
+    store: &'a str,
+    campaign: Option<i64>,
+}
+
+const IS_ORDER: &str = "o.at_ms >= ? AND o.at_ms < ? AND o.refunded_at_ms = 0 AND ? IN ('', o.store)";
+const IS_JOIN: &str =
+    "p.user_id = o.user_id AND p.joined_at_ms >= ? AND p.joined_at_ms < ? AND ? IN (0, p.campaign)";
+
+impl Selection<'_> {
+    fn push_order(&self, params: &mut Params) {
+        params.push(self.orders.start);
+        params.push(self.orders.end);
+        params.push(self.store);
+    }
+
+    fn push_join(&self, params: &mut Params) {
+        [self.joins.start, self.joins.end, self.campaign.unwrap_or(0)]
+            .into_iter()
+            .for_each(|value| params.push(value));
+    }
+
+    /// An order counts once, however many campaigns its shopper joined.
+    async fn sum_by(&self, session: &mut Session, key: &str) -> anyhow::Result<Vec<(String, i64)>> {
+        let sql = format!(
+            "SELECT CONCAT(k, ''), CAST(SUM(amount_fen) AS BIGINT) FROM (SELECT {key} AS k, o.amount_fen FROM orders o \
+             WHERE {IS_ORDER} AND (EXISTS (SELECT 1 FROM tickets p WHERE {IS_JOIN}) \
+             OR EXISTS (SELECT 1 FROM seats p WHERE {IS_JOIN}))) sold GROUP BY k"
+        );
+        let mut params = Params::default();
+        self.push_order(&mut params);
+        (0..2).for_each(|_| self.push_join(&mut params));
+        session.all(&sql, params).await
+    }
+
+    /// An order counts once in each campaign that its shopper joined.
+    async fn sum_by_campaign(&self, session: &mut Session) -> anyhow::Result<Vec<(i64, i64)>> {
+        // CROSS JOIN keeps SQLite from starting at the tickets, of which there may be millions.
+        let part = |table| {
+            format!(
+                "SELECT p.campaign, o.id, o.amount_fen FROM orders o CROSS JOIN {table} p WHERE {IS_ORDER} AND {IS_JOIN}"
+            )
+        };
+        let sql = format!(
+            "SELECT campaign, CAST(SUM(amount_fen) AS BIGINT) FROM ({} UNION {}) sold GROUP BY campaign",
+            part("tickets"),
+            part("seats")
+        );
+        let mut params = Params::default();
+        for _ in 0..2 {
+            self.push_order(&mut params);
+            self.push_join(&mut params);
+        }
+        session.all(&sql, params).await
     }
 }
