@@ -15,7 +15,9 @@ local function refuse_marks(call, key, act, caps, marks, ticket, is_asking)
       local holders = redis.call('HGET', key, mark) or ''
       if not holders:find(holder, 1, true) then
         if #holders >= cap * #holder then
-          if index == 1 and not is_asking then record(call, { risk = { crowded = { mark, marks[1], ticket or 0 } } }) end
+          if index == 1 and not is_asking then
+            record(call, { risk = { crowded = { mark, marks[1], ticket or 0 } } })
+          end
           return refuse('risk_blocked', 'too many accounts have used this ' .. MARK_NAMES[index])
         end
         new[#new + 1] = { mark, holders .. holder }
