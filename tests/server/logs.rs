@@ -20,8 +20,10 @@ async fn even_trace_logs_hold_no_tokens_or_phone_numbers(site: Site) {
     let join = |actor| json!({"campaign": "spring", "as": actor});
     http::post(node.address, &admin, "queue.join", join(json!({"user": "bob", "phone": PHONE})))
         .await
-        .reply()
-        .ok();
+        .with_status(403)
+        .refused("risk_blocked");
+    let again = join(json!({"user": "amy", "phone": PHONE}));
+    http::post(node.address, &admin, "queue.join", again).await.reply().ok();
     let mistyped = join(json!({"user": "cat", "phone": PHONE.parse::<u64>().unwrap()}));
     node.login(&admin).await.call("queue.join", mistyped).await.refused("bad_request");
 
