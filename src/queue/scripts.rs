@@ -28,7 +28,7 @@ pub static RESTORE: Script = queue_script!("queue/restore");
 pub static RESTORE_WINS: Script = script!("lib/partition", "lib/transition", "queue/restore_wins");
 
 /// The `CHUNK` of `lua/queue/lib/tickets.lua`.
-pub const CHUNK: usize = 500;
+pub const CHUNK: usize = 125;
 
 /// The header, then the `LAYOUT` of `lua/queue/lib/tickets.lua`.
 const KEYS: [&str; 12] = [

@@ -14,8 +14,8 @@ local LAYOUT = {
   { 'marks', 'HLEN' }, -- the accounts on each device, phone and address
 }
 
--- What one script may work through.
-local CHUNK = 500
+-- What one script may work through. Its commit holds up the whole partition.
+local CHUNK = 125
 
 -- After the layout's keys comes the series' hash of wins by user. Its field '' is always there.
 local function series_wins_key(call)
