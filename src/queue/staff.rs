@@ -150,11 +150,14 @@ impl Queues {
                 Some(Keyed { fingerprint, count: Some(count), .. }) => break (fingerprint, count),
                 Some(_) => {}
                 None => {
+                    let mut session = self.engine.ledger.write().await?;
+                    let sql = "INSERT INTO request_keys (campaign, request_key, fingerprint, result) VALUES (?, ?, ?, 0)";
+                    session
+                        .insert_if_absent(sql, params![campaign.number, &request.key, &request.fingerprint])
+                        .await?;
                     let sql =
                         "SELECT fingerprint, result FROM request_keys WHERE campaign = ? AND request_key = ?";
-                    let mut session = self.engine.ledger.read().await?;
-                    let first = session.optional(sql, params![campaign.number, &request.key]).await?;
-                    break first.unwrap_or((request.fingerprint.clone(), 0));
+                    break session.one(sql, params![campaign.number, &request.key]).await?;
                 }
             }
         };
