@@ -141,7 +141,7 @@ impl Engine {
     async fn fill_in_rows(&self) -> Result<()> {
         let sql = "SELECT name FROM settings WHERE name LIKE ? AND value = ''";
         let rows: Vec<(String,)> =
-            self.ledger.read().await?.all(sql, params![format!("{NEWCOMER}%")]).await?;
+            self.ledger.glance().await?.all(sql, params![format!("{NEWCOMER}%")]).await?;
         for (row,) in rows {
             let redis =
                 format!("{}, with the prefix {}", self.link.describe().await?, self.keys.shared_prefix());

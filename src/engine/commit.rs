@@ -2,7 +2,7 @@
 //! cursor's compare-and-swap lets only one of them commit each entry.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     sync::{Arc, atomic::Ordering},
     time::Instant,
 };
@@ -10,7 +10,11 @@ use std::{
 use anyhow::{Result, bail};
 
 use super::{Cursor, Engine, Entry, PartitionId, activity::kind_of, cursor, parking};
-use crate::{ledger::is_rejection, metrics::METRICS, protocol};
+use crate::{
+    ledger::{Session, is_rejection},
+    metrics::METRICS,
+    protocol,
+};
 
 /// Each step commits, rereads the cursor or rebuilds. Running out means that nothing sticks.
 const MAX_STEPS: usize = 64;
@@ -127,24 +131,36 @@ impl Engine {
     ) -> Result<bool> {
         let Some(last) = entries.last() else { return Ok(true) };
         let to = Cursor { seq: last.seq, call_id: last.call_id, at_ms: last.at_ms, ..from };
-        let mut by_kind = std::collections::BTreeMap::<&str, Vec<&Entry>>::new();
+        let (started, entries) = (Instant::now(), entries.to_vec());
+        let commit = async move |mut transaction: Session| {
+            if !from.swap(&mut transaction, partition, to).await? {
+                return Ok(None);
+            }
+            self.store(&mut transaction, partition, &entries).await?;
+            transaction.commit().await.map(|()| Some(entries))
+        };
+        let Some(entries) = self.ledger.transact(commit).await? else { return Ok(false) };
+        METRICS.commit_seconds.observe(started.elapsed().as_secs_f64());
+        self.announce(partition, to, &entries);
+        Ok(true)
+    }
+
+    async fn store(
+        &self,
+        transaction: &mut Session,
+        partition: PartitionId,
+        entries: &[Arc<Entry>],
+    ) -> Result<()> {
+        let pairs: Vec<_> = entries.iter().map(|entry| (entry.seq, entry.call_id)).collect();
+        cursor::record_calls(transaction, partition, &pairs).await?;
+        let mut by_kind = BTreeMap::<&str, Vec<&Entry>>::new();
         for entry in entries.iter().filter(|entry| entry.has_facts()) {
             by_kind.entry(kind_of(&entry.entity)).or_default().push(entry);
         }
-
-        let (started, mut transaction) = (Instant::now(), self.ledger.begin().await?);
-        if !from.swap(&mut transaction, partition, to).await? {
-            return Ok(false);
-        }
-        let pairs: Vec<_> = entries.iter().map(|entry| (entry.seq, entry.call_id)).collect();
-        cursor::record_calls(&mut transaction, partition, &pairs).await?;
         for (kind, entries) in by_kind {
-            self.activity_of(kind)?.apply(&mut transaction, &entries).await?;
+            self.activity_of(kind)?.apply(transaction, &entries).await?;
         }
-        transaction.commit().await?;
-        METRICS.commit_seconds.observe(started.elapsed().as_secs_f64());
-        self.announce(partition, to, entries);
-        Ok(true)
+        Ok(())
     }
 
     /// The entry can never commit, and Redis already reflects it, so only a rebuild gets past it.

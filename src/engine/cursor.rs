@@ -38,7 +38,7 @@ impl Cursor {
     }
 
     pub(super) async fn read_all(ledger: &Ledger) -> Result<Vec<Self>> {
-        let rows = ledger.read().await?.all(&format!("{SELECT} ORDER BY part"), params![]).await?;
+        let rows = ledger.glance().await?.all(&format!("{SELECT} ORDER BY part"), params![]).await?;
         Ok(rows.into_iter().map(Self::from_row).collect())
     }
 

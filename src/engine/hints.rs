@@ -23,7 +23,7 @@ impl Engine {
     }
 
     pub async fn reread_cursor(&self, partition: PartitionId) -> Result<Cursor> {
-        let cursor = Cursor::read(&mut self.ledger.read().await?, partition).await?;
+        let cursor = Cursor::read(&mut self.ledger.glance().await?, partition).await?;
         self.learn(partition, cursor);
         Ok(cursor)
     }

@@ -92,7 +92,7 @@ impl Events {
             return Err(Error::bad_request("topic: `me` takes nothing after its name"));
         }
         let read = move |(), askers: Vec<()>| async move {
-            Ok(vec![store::last_seq(&mut self.engine.ledger.read().await?).await?; askers.len()])
+            Ok(vec![store::last_seq(&mut self.engine.ledger.glance().await?).await?; askers.len()])
         };
         let last_seq = self.last_seq_reads.submit((), (), read).await?;
         let seq = request.after.map_or(last_seq, |after| after.0.min(last_seq));

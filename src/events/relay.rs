@@ -56,7 +56,7 @@ impl Events {
     async fn relay_next(&self, lane: &str, wants: &(impl Fn(&str) -> bool + Sync)) -> Result<bool> {
         let ledger = self.engine.ledger;
         let (cursor,) =
-            ledger.read().await?.one("SELECT value FROM counters WHERE name = ?", params![lane]).await?;
+            ledger.glance().await?.one("SELECT value FROM counters WHERE name = ?", params![lane]).await?;
         let events = store::read_after(ledger, None, cursor, EVENTS_AT_ONCE).await?;
         let Some(last) = events.last() else { return Ok(false) };
         let is_wanted = |body| serde_json::from_str(body).is_ok_and(|event: Typed| wants(&event.r#type));

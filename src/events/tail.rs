@@ -55,7 +55,7 @@ impl Events {
 
     /// With nobody listening, only general events are read. A later listener replays from the ledger.
     async fn catch_up(&self, seq: &mut i64) -> Result<()> {
-        let last_seq = store::last_seq(&mut self.engine.ledger.read().await?).await?;
+        let last_seq = store::last_seq(&mut self.engine.ledger.glance().await?).await?;
         let user = self.listeners.is_empty().then_some("");
         while *seq < last_seq {
             let page = store::read_after(self.engine.ledger, user, *seq, PAGE).await?;

@@ -6,11 +6,10 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sqlx::{FromRow, any::AnyRow};
 
 use crate::{
     digest::derived_id,
-    ledger::{Columns, Params, Session},
+    ledger::{Columns, Params, Row, Session},
 };
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -94,9 +93,8 @@ pub fn some_text(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
 }
 
-impl FromRow<'_, AnyRow> for Seat {
-    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
-        let mut columns = Columns::of(row);
+impl Row for Seat {
+    fn from_columns(columns: &mut Columns) -> Result<Self> {
         Ok(Self {
             group: columns.take()?,
             number: columns.take()?,
@@ -142,9 +140,8 @@ impl Seat {
     }
 }
 
-impl FromRow<'_, AnyRow> for Group {
-    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
-        let mut columns = Columns::of(row);
+impl Row for Group {
+    fn from_columns(columns: &mut Columns) -> Result<Self> {
         Ok(Self {
             id: columns.take()?,
             number: columns.take()?,

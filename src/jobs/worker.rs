@@ -60,7 +60,7 @@ impl Worker {
     /// Returns how long to wait before looking again.
     async fn start_due(self: &Arc<Self>, room: &Arc<Semaphore>) -> Result<Duration> {
         let sql = "SELECT due_at_ms FROM jobs WHERE lane = ? ORDER BY due_at_ms LIMIT 1";
-        let first: Option<(i64,)> = self.ledger.read().await?.optional(sql, params![&self.lane]).await?;
+        let first: Option<(i64,)> = self.ledger.glance().await?.optional(sql, params![&self.lane]).await?;
         let wait_ms = first.map_or(i64::MAX, |(due_at_ms,)| due_at_ms - clock::now_ms());
         if wait_ms > 0 {
             return Ok(POLL_INTERVAL.min(Duration::from_millis(wait_ms as u64)));

@@ -3,53 +3,10 @@
 use anyhow::{Result, ensure};
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
 
-use super::{Contradiction, Params, Row, Session, dialect::value_rows, marks};
+use super::{Contradiction, Params, Row, Session, dialect::value_rows, marks, params::Bind};
 
 const MAX_ROWS_PER_STATEMENT: usize = 256;
 const LIST: &str = "?..";
-
-/// A column's value, or a tuple of them.
-pub trait Bind {
-    fn bind(self, params: &mut Params);
-}
-
-impl Bind for () {
-    fn bind(self, _: &mut Params) {}
-}
-
-impl Bind for i64 {
-    fn bind(self, params: &mut Params) {
-        params.push(self);
-    }
-}
-
-impl Bind for u32 {
-    fn bind(self, params: &mut Params) {
-        params.push(i64::from(self));
-    }
-}
-
-impl Bind for &str {
-    fn bind(self, params: &mut Params) {
-        params.push(self);
-    }
-}
-
-macro_rules! bind_tuples {
-    () => {};
-    ($first:ident $($rest:ident)*) => {
-        #[expect(non_snake_case, reason = "each value is named after its type")]
-        impl<$first: Bind, $($rest: Bind),*> Bind for ($first, $($rest),*) {
-            fn bind(self, params: &mut Params) {
-                let ($first, $($rest),*) = self;
-                $first.bind(params);
-                $($rest.bind(params);)*
-            }
-        }
-        bind_tuples!($($rest)*);
-    };
-}
-bind_tuples!(A B C D E F G H I J K L M);
 
 /// The row count and parameters of each statement. Counts are powers of two, so that few
 /// distinct statements are ever prepared.
@@ -135,7 +92,7 @@ impl Session {
     }
 
     /// Likewise for a query. A long list is sent in parts, and `ORDER BY` holds only within each.
-    pub fn all_among<'a, T: Row + 'a>(
+    pub fn all_among<'a, T: Row>(
         &'a mut self,
         sql: &'a str,
         head: impl Bind + Copy,

@@ -4,9 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::{Context, Result, ensure};
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use sqlx::{AssertSqlSafe, Row, any::AnyRow};
+use serde_json::{Map, Value};
 
-use super::{Ledger, Params, Session, bulk::Bind, params, schema::HISTORY_TABLE};
+use super::{Ledger, Params, Session, params, params::Bind, schema::HISTORY_TABLE};
 
 const BATCH_ROWS: usize = 256;
 /// Well within MySQL's limit on a packet.
@@ -24,7 +24,7 @@ impl Bind for Vec<Cell> {
         for cell in self {
             match cell {
                 Cell::Integer(integer) => params.push(integer),
-                Cell::Text(text) => params.push(text),
+                Cell::Text(text) => params.push(text.as_deref()),
             }
         }
     }
@@ -56,20 +56,21 @@ impl Table<'_> {
         self.columns.iter().map(|(name, _)| &**name).collect()
     }
 
-    fn cells(&self, row: AnyRow) -> Result<Vec<Cell>> {
-        let cell = |(index, (_, kind)): (usize, &(String, String))| {
+    fn cells(&self, mut row: Map<String, Value>) -> Result<Vec<Cell>> {
+        let cell = |(name, kind): &(String, String)| {
+            let value = row.remove(name).with_context(|| format!("no column {name}"))?;
             Ok(if kind.contains("INT") {
-                Cell::Integer(row.try_get(index)?)
+                Cell::Integer(serde_json::from_value(value)?)
             } else {
-                Cell::Text(row.try_get(index)?)
+                Cell::Text(serde_json::from_value(value)?)
             })
         };
-        self.columns.iter().enumerate().map(cell).collect()
+        self.columns.iter().map(cell).collect()
     }
 
     fn rows(&self, session: &mut Session) -> impl Stream<Item = Result<Vec<Cell>>> + Unpin {
         let sql = format!("SELECT {} FROM {}", self.column_names().join(", "), self.name);
-        sqlx::query(AssertSqlSafe(sql)).fetch(session.connection()).map(|row| self.cells(row?))
+        session.stream(&sql, params![]).map(|row| self.cells(row?))
     }
 
     async fn write(&self, source: &mut Session, target: &mut Session) -> Result<Checksum> {

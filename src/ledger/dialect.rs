@@ -26,23 +26,9 @@ impl Dialect {
         }
     }
 
-    pub fn connect_url(self, url: &str) -> String {
-        match self {
-            Self::Sqlite => format!("{url}{}mode=rwc", if url.contains('?') { '&' } else { '?' }),
-            Self::Postgres | Self::Mysql => url.into(),
-        }
-    }
-
-    pub async fn prepare(self, connection: &mut AnyConnection, is_sole_writer: bool) -> sqlx::Result<()> {
-        if is_sole_writer {
-            // A statement of many rows otherwise copies each page that it touches to a temporary file.
-            // Readers keep the small cache that they start with, since every commit empties it.
-            connection.execute("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000").await?;
-        }
+    pub async fn prepare(self, connection: &mut AnyConnection) -> sqlx::Result<()> {
         let settings = match self {
-            Self::Sqlite => {
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000"
-            }
+            Self::Sqlite => return Ok(()),
             // A node that freezes inside a transaction must not hold a cursor's lock for ever.
             Self::Postgres => "SET idle_in_transaction_session_timeout = '10s'",
             Self::Mysql => &format!(
@@ -81,10 +67,10 @@ impl Dialect {
     }
 
     /// Queries are written with `?`, and hold no question mark in a literal.
-    pub fn placeholders(self, sql: &str) -> AssertSqlSafe<String> {
+    pub fn placeholders(self, sql: &str) -> String {
         match self {
-            Self::Sqlite => return AssertSqlSafe(sql.into()),
-            Self::Mysql => return AssertSqlSafe(sql.replace(" AS BIGINT)", " AS SIGNED)")),
+            Self::Sqlite => return sql.into(),
+            Self::Mysql => return sql.replace(" AS BIGINT)", " AS SIGNED)"),
             Self::Postgres => {}
         }
         let mut pieces = sql.split('?');
@@ -92,7 +78,7 @@ impl Dialect {
         for (index, piece) in pieces.enumerate() {
             write!(numbered, "${}{piece}", index + 1).expect("writing to a string cannot fail");
         }
-        AssertSqlSafe(numbered)
+        numbered
     }
 
     /// Ends an `INSERT` that adds to the last column where the others, its key, are taken.

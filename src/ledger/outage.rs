@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use sqlx::{AnyPool, Connection};
 use tokio::time::{sleep, timeout};
 
-use super::{ACQUIRE_TIMEOUT, Ledger};
+use super::{ACQUIRE_TIMEOUT, Ledger, Pool};
 use crate::protocol::Outage;
 
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
@@ -25,19 +25,20 @@ impl Ledger {
     }
 
     pub async fn watch_forever(&self) {
+        let Pool::Server(pool) = &self.readers else { return };
         loop {
             sleep(PROBE_INTERVAL).await;
-            let Err(fault) = probe(&self.readers, ACQUIRE_TIMEOUT).await else { continue };
+            let Err(fault) = probe(pool, ACQUIRE_TIMEOUT).await else { continue };
             // The other idle connections are as dead, and each would fail a request.
-            while let Some(idle) = self.readers.try_acquire() {
+            while let Some(idle) = pool.try_acquire() {
                 drop(idle.detach());
             }
-            if probe(&self.readers, RETRY_TIMEOUT).await.is_ok() {
+            if probe(pool, RETRY_TIMEOUT).await.is_ok() {
                 continue;
             }
             tracing::warn!(cause = format!("{fault:#}"), "cannot read the ledger");
             self.is_away.store(true, Ordering::Relaxed);
-            while probe(&self.readers, RETRY_TIMEOUT).await.is_err() {
+            while probe(pool, RETRY_TIMEOUT).await.is_err() {
                 sleep(RETRY_DELAY).await;
             }
             self.is_away.store(false, Ordering::Relaxed);

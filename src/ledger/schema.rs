@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, ensure};
 use sqlx::{
-    AssertSqlSafe, Executor, SqlSafeStr,
+    AnyConnection, AssertSqlSafe, Connection, Executor, SqlSafeStr,
     migrate::{Migrate, Migration, MigrationType, Migrator},
     mysql::MySqlDatabaseError,
 };
 
-use super::{Dialect, Ledger, Session, params};
+use super::{Dialect, Ledger, params};
 
 /// A released migration never changes: the database keeps its checksum.
 /// On MySQL one that was cut short runs again, so a statement that changes rows must bear repeating.
@@ -72,24 +72,29 @@ impl Ledger {
             Migration::new(version, name.into(), MigrationType::Simple, sql, false)
         });
         let migrator = Migrator::with_migrations(migrations.collect());
-        // The migrator locks PostgreSQL itself; on SQLite the write lock keeps two nodes apart.
-        let mut session =
-            if self.dialect == Dialect::Sqlite { self.begin().await? } else { self.write().await? };
-        if self.dialect == Dialect::Mysql {
-            session.connection().execute(MYSQL_LOCK).await?;
-            finish_interrupted(&mut session, &migrator).await?;
+        let mut connection = AnyConnection::connect(&self.url).await?;
+        self.dialect.prepare(&mut connection).await?;
+        // A lock keeps two nodes apart, and ends with the connection.
+        match self.dialect {
+            Dialect::Sqlite => {
+                let mut transaction = connection.begin_with(self.dialect.begin_write()).await?;
+                migrator.run_direct(None, &mut *transaction, false).await?;
+                transaction.commit().await?;
+            }
+            // The migrator takes this lock itself.
+            Dialect::Postgres => migrator.run_direct(None, &mut connection, false).await?,
+            Dialect::Mysql => {
+                connection.execute(MYSQL_LOCK).await?;
+                finish_interrupted(&mut connection, &migrator).await?;
+                migrator.run_direct(None, &mut connection, false).await?;
+            }
         }
-        migrator.run_direct(None, session.connection(), false).await?;
-        if self.dialect == Dialect::Mysql {
-            session.connection().execute("DO RELEASE_ALL_LOCKS()").await?;
-        }
-        session.commit().await
+        Ok(connection.close().await?)
     }
 }
 
 /// MySQL commits each change to a table by itself, so a node that is killed leaves half a migration.
-async fn finish_interrupted(session: &mut Session, migrator: &Migrator) -> Result<()> {
-    let connection = session.connection();
+async fn finish_interrupted(connection: &mut AnyConnection, migrator: &Migrator) -> Result<()> {
     connection.ensure_migrations_table(HISTORY_TABLE).await?;
     let dirty = connection.dirty_version(HISTORY_TABLE).await?;
     let Some(migration) = migrator.iter().find(|migration| Some(migration.version) == dirty) else {
@@ -104,6 +109,6 @@ async fn finish_interrupted(session: &mut Session, migrator: &Migrator) -> Resul
             ensure!(refusal.is_some_and(|refusal| MYSQL_ALREADY_DONE.contains(&refusal.number())), fault);
         }
     }
-    let sql = format!("UPDATE {HISTORY_TABLE} SET success = TRUE WHERE version = ?");
-    session.execute(&sql, params![migration.version]).await.map(drop)
+    let sql = format!("UPDATE {HISTORY_TABLE} SET success = TRUE WHERE version = {}", migration.version);
+    Ok(connection.execute(AssertSqlSafe(sql)).await.map(drop)?)
 }

@@ -1,81 +1,67 @@
 use anyhow::Result;
-use futures_util::TryStreamExt;
-use serde_json::{Map, Value};
-use sqlx::{
-    Any, AnyConnection, Arguments, Column, Encode, FromRow, Row as _, Transaction, Type,
-    any::{AnyArguments, AnyRow},
-    pool::PoolConnection,
+use futures_util::{
+    StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
 };
+use sqlx::{Any, AnyConnection, AssertSqlSafe, Transaction, any::AnyRow, pool::PoolConnection};
 
-use super::{Dialect, Signals, is_rejection};
+use super::{Dialect, Params, Row, Signals, is_rejection, params, row::Source, sqlite::Lease};
 
-/// The values for a query's `?`s.
-#[derive(Default)]
-pub struct Params(AnyArguments);
-
-impl Params {
-    pub fn push<'a>(&mut self, value: impl Encode<'a, Any> + Type<Any>) {
-        self.0.add(value).expect("integers and text always encode");
-    }
-
-    /// Adds an optional filter's value and gives its condition, which an index can serve.
-    pub fn equal_if_any(&mut self, column: &str, value: Option<&str>) -> String {
-        let Some(value) = value else { return "1 = 1".into() };
-        self.push(value);
-        format!("{column} = ?")
-    }
+pub(super) enum Connection {
+    Sqlite(Lease),
+    Server(ServerConnection),
 }
 
-/// `?,?,?`, for a list that is not empty.
-pub fn marks(count: usize) -> String {
-    vec!["?"; count].join(",")
-}
-
-macro_rules! params {
-    () => { $crate::ledger::Params::default() };
-    ($($value:expr),+ $(,)?) => {{
-        let mut params = $crate::ledger::Params::default();
-        $(params.push($value);)+
-        params
-    }};
-}
-pub(crate) use params;
-
-pub trait Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin {}
-impl<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin> Row for T {}
-
-enum Holder {
+pub(super) enum ServerConnection {
     Plain(PoolConnection<Any>),
-    Transaction(Transaction<'static, Any>, Signals),
+    Transaction(Transaction<'static, Any>),
+}
+
+impl ServerConnection {
+    fn get(&mut self) -> &mut AnyConnection {
+        match self {
+            Self::Plain(connection) => connection,
+            Self::Transaction(transaction) => transaction,
+        }
+    }
 }
 
 /// One connection, inside a transaction or not.
 pub struct Session {
     pub(super) dialect: Dialect,
-    holder: Holder,
+    connection: Connection,
+    /// Only a transaction has them.
+    signals: Option<Signals>,
     announced: Vec<String>,
 }
 
+fn read<T: Row>(row: sqlx::Result<AnyRow>) -> Result<T> {
+    Source::Server(&row?).read()
+}
+
 impl Session {
-    pub(super) fn plain(dialect: Dialect, connection: PoolConnection<Any>) -> Self {
-        Self { dialect, holder: Holder::Plain(connection), announced: Vec::new() }
+    pub(super) fn new(dialect: Dialect, connection: Connection, signals: Option<Signals>) -> Self {
+        Self { dialect, connection, signals, announced: Vec::new() }
     }
 
-    pub(super) fn transaction(dialect: Dialect, open: Transaction<'static, Any>, signals: Signals) -> Self {
-        Self { dialect, holder: Holder::Transaction(open, signals), announced: Vec::new() }
-    }
-
-    pub(super) fn connection(&mut self) -> &mut AnyConnection {
-        match &mut self.holder {
-            Holder::Plain(connection) => connection,
-            Holder::Transaction(transaction, _) => transaction,
+    pub(super) fn run_in_place(mut self) -> Self {
+        if let Connection::Sqlite(lease) = &mut self.connection {
+            lease.runs_in_place = true;
         }
+        self
     }
 
     /// Returns the number of rows that the statement matched.
     pub async fn execute(&mut self, sql: &str, params: Params) -> Result<u64> {
-        let query = sqlx::query_with(self.dialect.placeholders(sql), params.0);
-        Ok(query.execute(self.connection()).await?.rows_affected())
+        let sql = self.dialect.placeholders(sql);
+        match &mut self.connection {
+            Connection::Sqlite(lease) => lease.execute(sql, params).await,
+            Connection::Server(server) => {
+                let query = sqlx::query_with(AssertSqlSafe(sql), params.for_server());
+                // Boxed, so that every request's future does not grow by the size of this one.
+                Ok(Box::pin(query.execute(server.get())).await?.rows_affected())
+            }
+        }
     }
 
     /// False if a row with the same key is there. Not for transactions: PostgreSQL would abort them.
@@ -87,6 +73,20 @@ impl Session {
         }
     }
 
+    pub(super) fn stream<T: Row>(&mut self, sql: &str, params: Params) -> BoxStream<'_, Result<T>> {
+        let sql = self.dialect.placeholders(sql);
+        match &mut self.connection {
+            Connection::Sqlite(lease) => {
+                let rows = |chunk: Vec<T>| stream::iter(chunk.into_iter().map(Ok));
+                lease.chunks(sql, params).map_ok(rows).try_flatten().boxed()
+            }
+            Connection::Server(server) => sqlx::query_with(AssertSqlSafe(sql), params.for_server())
+                .fetch(server.get())
+                .map(read)
+                .boxed(),
+        }
+    }
+
     /// Visits a result of any size without holding it in memory.
     pub async fn each<T: Row>(
         &mut self,
@@ -94,8 +94,7 @@ impl Session {
         params: Params,
         mut visit: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let query = sqlx::query_as_with(self.dialect.placeholders(sql), params.0);
-        let mut rows = query.fetch(self.connection());
+        let mut rows = self.stream(sql, params);
         while let Some(row) = rows.try_next().await? {
             visit(row)?;
             tokio::task::coop::consume_budget().await;
@@ -104,26 +103,10 @@ impl Session {
     }
 
     pub async fn all<T: Row>(&mut self, sql: &str, params: Params) -> Result<Vec<T>> {
-        let query = sqlx::query_as_with(self.dialect.placeholders(sql), params.0);
-        Ok(query.fetch_all(self.connection()).await?)
-    }
-
-    /// Rows of integers and text, by column name.
-    pub async fn objects(&mut self, sql: &str, params: Params) -> Result<Vec<Map<String, Value>>> {
-        let rows =
-            sqlx::query_with(self.dialect.placeholders(sql), params.0).fetch_all(self.connection()).await?;
-        let cell = |row: &AnyRow, index| {
-            row.try_get::<i64, _>(index)
-                .map(Value::from)
-                .or_else(|_| row.try_get::<String, _>(index).map(Value::from))
-        };
-        let object = |row: &AnyRow| {
-            row.columns()
-                .iter()
-                .map(|column| Ok((column.name().into(), cell(row, column.ordinal())?)))
-                .collect()
-        };
-        rows.iter().map(object).collect()
+        match &mut self.connection {
+            Connection::Sqlite(lease) => lease.all(sql.into(), params).await,
+            Connection::Server(_) => self.stream(sql, params).try_collect().await,
+        }
     }
 
     pub async fn optional<T: Row>(&mut self, sql: &str, params: Params) -> Result<Option<T>> {
@@ -147,10 +130,13 @@ impl Session {
     }
 
     pub async fn commit(self) -> Result<()> {
-        if let Holder::Transaction(transaction, signals) = self.holder {
-            transaction.commit().await?;
-            self.announced.iter().filter_map(|name| signals.get(name)).for_each(|signal| signal.notify_one());
+        let Some(signals) = self.signals else { return Ok(()) };
+        match self.connection {
+            Connection::Sqlite(lease) => drop(lease.execute("COMMIT".into(), params![]).await?),
+            Connection::Server(ServerConnection::Transaction(open)) => open.commit().await?,
+            Connection::Server(ServerConnection::Plain(_)) => {}
         }
+        self.announced.iter().filter_map(|name| signals.get(name)).for_each(|signal| signal.notify_one());
         Ok(())
     }
 }

@@ -111,7 +111,7 @@ impl Reports {
     async fn export_user(&self, user: UserId) -> Result<UserData> {
         let (mut snapshot, mut sections) = (self.ledger.snapshot().await?, BTreeMap::new());
         for (section, sql) in HELD {
-            sections.insert(*section, snapshot.objects(sql, params![&*user]).await?);
+            sections.insert(*section, snapshot.all(sql, params![&*user]).await?);
         }
         let (balance_fen, points) = (
             Account::Wallet(&user).balance(&mut snapshot).await?,

@@ -1,0 +1,150 @@
+//! Connections to an SQLite ledger. They bypass sqlx, which hands every statement and every row
+//! from one thread to another; on a busy core that costs more than the query.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Once},
+};
+
+use anyhow::{Context, Result};
+use futures_util::{Stream, stream};
+use parking_lot::Mutex;
+use rusqlite::{Connection, ffi};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
+    task::spawn_blocking,
+    time::timeout,
+};
+
+use super::{ACQUIRE_TIMEOUT, Params, Row, row::Source};
+
+const SETTINGS: &str =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000";
+/// A statement of many rows otherwise copies each page that it touches to a temporary file.
+/// Readers keep the small cache that they start with, since every commit empties it.
+const WRITER_SETTINGS: &str = "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000";
+const PREPARED_STATEMENTS: usize = 100;
+/// How many rows of a long result change threads at once.
+const ROWS_AT_ONCE: usize = 512;
+
+pub struct Pool {
+    path: PathBuf,
+    size: u32,
+    /// The latest is used first, since its statements are prepared.
+    idle: Mutex<Vec<Connection>>,
+    places: Arc<Semaphore>,
+}
+
+impl Pool {
+    /// The pool of one connection is the writer's.
+    pub async fn open(path: PathBuf, size: u32) -> Result<Arc<Self>> {
+        // Counting its memory has SQLite take a lock for every allocation.
+        static UNCOUNTED: Once = Once::new();
+        // SAFETY: the option takes one int, and every connection is opened after this has returned.
+        UNCOUNTED.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
+        let places = Arc::new(Semaphore::new(size as usize));
+        let pool = Arc::new(Self { path, size, idle: Mutex::default(), places });
+        pool.acquire().await.map(|_| pool)
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let connection = Connection::open(&self.path)?;
+        connection.set_prepared_statement_cache_capacity(PREPARED_STATEMENTS);
+        connection.execute_batch(SETTINGS)?;
+        if self.size == 1 {
+            connection.execute_batch(WRITER_SETTINGS)?;
+        }
+        Ok(connection)
+    }
+
+    pub async fn acquire(self: &Arc<Self>) -> Result<Lease> {
+        let waiting = timeout(ACQUIRE_TIMEOUT, self.places.clone().acquire_owned());
+        let _place = waiting.await.context("timed out waiting for the database")??;
+        let (idle, pool) = (self.idle.lock().pop(), self.clone());
+        let connection = match idle {
+            Some(connection) => connection,
+            None => spawn_blocking(move || pool.connect()).await??,
+        };
+        let taken = Taken { connection: Some(connection), pool: self.clone(), _place };
+        Ok(Lease { taken: Arc::new(Mutex::new(taken)), runs_in_place: false })
+    }
+
+    /// The last connection to close moves the log into the ledger's file.
+    pub async fn close(self: &Arc<Self>) {
+        let _all = self.places.acquire_many(self.size).await;
+        self.places.close();
+        let idle = std::mem::take(&mut *self.idle.lock());
+        spawn_blocking(|| drop(idle)).await.ok();
+    }
+}
+
+struct Taken {
+    /// None only while it is given back.
+    connection: Option<Connection>,
+    pool: Arc<Pool>,
+    _place: OwnedSemaphorePermit,
+}
+
+impl Drop for Taken {
+    fn drop(&mut self) {
+        let is_clean = |it: &Connection| it.is_autocommit() || it.execute_batch("ROLLBACK").is_ok();
+        let clean = self.connection.take().filter(is_clean);
+        self.pool.idle.lock().extend(clean);
+    }
+}
+
+pub struct Lease {
+    /// Shared with the running statement, which goes on if its caller gives up.
+    taken: Arc<Mutex<Taken>>,
+    /// Statements block the calling thread, where each would otherwise go to another.
+    pub runs_in_place: bool,
+}
+
+impl Lease {
+    fn bind<T, Work>(&self, work: Work) -> impl FnOnce() -> T + use<T, Work>
+    where
+        Work: FnOnce(&Connection) -> T,
+    {
+        let taken = self.taken.clone();
+        move || work(taken.lock().connection.as_ref().expect("it is not given back yet"))
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if self.runs_in_place { self.bind(work)() } else { spawn_blocking(self.bind(work)).await? }
+    }
+
+    pub async fn execute(&self, sql: String, params: Params) -> Result<u64> {
+        self.run(move |connection| Ok(connection.prepare_cached(&sql)?.execute(params.for_sqlite())? as u64))
+            .await
+    }
+
+    pub async fn all<T: Row>(&self, sql: String, params: Params) -> Result<Vec<T>> {
+        self.run(move |connection| {
+            let mut statement = connection.prepare_cached(&sql)?;
+            statement.query_and_then(params.for_sqlite(), |row| Source::Sqlite(row).read())?.collect()
+        })
+        .await
+    }
+
+    pub fn chunks<T: Row>(&self, sql: String, params: Params) -> impl Stream<Item = Result<Vec<T>>> + use<T> {
+        let (sender, chunks) = mpsc::channel(1);
+        let reading = spawn_blocking(self.bind(move |connection| {
+            let mut statement = connection.prepare_cached(&sql)?;
+            let mut rows = statement.query_and_then(params.for_sqlite(), |row| Source::Sqlite(row).read())?;
+            loop {
+                let chunk = rows.by_ref().take(ROWS_AT_ONCE).collect::<Result<Vec<T>>>()?;
+                let is_last = chunk.len() < ROWS_AT_ONCE;
+                if sender.blocking_send(chunk).is_err() || is_last {
+                    return anyhow::Ok(());
+                }
+            }
+        }));
+        stream::try_unfold((chunks, reading), async |(mut chunks, reading)| match chunks.recv().await {
+            Some(chunk) => Ok(Some((chunk, (chunks, reading)))),
+            None => reading.await?.map(|()| None),
+        })
+    }
+}
