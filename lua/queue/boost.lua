@@ -24,8 +24,7 @@ local function boost(call, queue, ticket, helper, helper_name)
   local rule, from_rank = queue.terms.queue.boost, rank_of(queue, ticket)
   local key, to_rank
   if rule.seconds then
-    key = order_key_of(queue, ticket.member) - rule.seconds * 1000000
-    set_order_key(queue, ticket.member, key)
+    key = lower_order_key(queue, ticket.member, rule.seconds * 1000000)
     to_rank = rank_of(queue, ticket)
   else
     to_rank = math.max(from_rank - rule.places, 1)

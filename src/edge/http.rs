@@ -1,6 +1,6 @@
 //! HTTP: the operations, the pages, the health checks, and the way in to a WebSocket.
 
-use std::{convert::Infallible, net::IpAddr, pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, future::poll_fn, net::IpAddr, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -13,10 +13,17 @@ use hyper::{
     service::service_fn,
 };
 use hyper_util::rt::{TokioIo, TokioTimer};
+use parking_lot::Mutex;
 use tokio::{net::TcpStream, time::timeout};
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
-use super::{Download, Edge, Identity, Role, body::Body, census::Admission, socket::Socket, table::Running};
+use super::{
+    Download, Edge, Identity, Role,
+    body::Body,
+    census::Admission,
+    socket::{Entrance, Socket},
+    table::Running,
+};
 use crate::protocol::{
     Code, Error, Result,
     frame::{self, Fields},
@@ -86,11 +93,12 @@ impl Edge {
         // A proxy carries many clients, who are counted when they open a WebSocket.
         let admission = if self.limits.is_proxy(peer) { Ok(None) } else { self.admit_address(peer) };
         let is_admitted = admission.is_ok();
+        let entrance = Mutex::new(None);
         let service = service_fn(|request: Request| {
-            let admission = admission.clone();
+            let (admission, entrance) = (admission.clone(), &entrance);
             Box::pin(async move {
                 let origin = request.headers().get(header::ORIGIN).cloned();
-                let response = self.route(request, peer, admission).await;
+                let response = self.route(request, peer, admission, entrance).await;
                 let mut response = response.unwrap_or_else(|error| json(&Err(error)));
                 if let Some(origin) = origin {
                     self.cors.add_headers(origin, response.headers_mut());
@@ -98,17 +106,25 @@ impl Edge {
                 Ok::<_, Infallible>(response)
             })
         });
-        let connection = http1::Builder::new()
+        let mut connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(if is_admitted { READ_TIMEOUT } else { REFUSAL_TIMEOUT })
             .keep_alive(is_admitted)
             .max_buf_size(MAX_HEAD_BYTES)
-            .serve_connection(TokioIo::new(stream), service)
-            .with_upgrades();
-        let mut connection = pin!(connection);
-        if self.stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
-            connection.as_mut().graceful_shutdown();
-            connection.await.ok();
+            .serve_connection(TokioIo::new(stream), service);
+        let serving = poll_fn(|context| connection.poll_without_shutdown(context));
+        let served = match self.stopping.run_until_cancelled(serving).await {
+            Some(served) => served,
+            None => {
+                std::pin::Pin::new(&mut connection).graceful_shutdown();
+                poll_fn(|context| connection.poll_without_shutdown(context)).await
+            }
+        };
+        if let (Ok(()), Some(entrance)) = (served, entrance.lock().take()) {
+            let parts = connection.into_parts();
+            // A fresh task holds the socket alone, and none of HTTP's buffers.
+            self.connections
+                .spawn(Socket::new(self, parts.io.into_inner(), parts.read_buf.to_vec(), entrance).serve());
         }
     }
 
@@ -125,6 +141,7 @@ impl Edge {
         request: Request,
         peer: IpAddr,
         admission: Result<AddressAdmission>,
+        entrance: &Mutex<Option<Entrance>>,
     ) -> Result<Response> {
         let forwarded = request.headers().get_all("x-forwarded-for").iter();
         let client = self
@@ -136,13 +153,16 @@ impl Edge {
                 Err(Code::Unavailable.because("Redis or the database is not ready").retry_after(1))
             }
             "/healthz" | "/readyz" if is_read => Ok(json(&Ok(b"{}".into()))),
-            "/v1/ws" if self.limits.is_proxy(peer) => {
-                self.upgrade(request, client, self.admit_address(client)?)
+            "/v1/ws" => {
+                let admission =
+                    if self.limits.is_proxy(peer) { self.admit_address(client) } else { admission };
+                let (response, admitted) = self.upgrade(&request, client, admission?)?;
+                *entrance.lock() = Some(admitted);
+                Ok(response)
             }
-            "/v1/ws" => self.upgrade(request, client, admission?),
             path => match admission.map(|_| path.strip_prefix("/v1/").map(String::from))? {
                 Some(path) if self.table.routes.has(request.method(), &path) => {
-                    self.follow_route(&path, request, client).await
+                    Box::pin(self.follow_route(&path, request, client)).await
                 }
                 Some(op) if request.method() == Method::POST => self.post(&op, request, client).await,
                 Some(_) if request.method() == Method::OPTIONS => Ok(Response::default()),
@@ -216,16 +236,16 @@ impl Edge {
 
     fn upgrade(
         &'static self,
-        mut request: Request,
+        request: &Request,
         client: IpAddr,
         admission: AddressAdmission,
-    ) -> Result<Response> {
+    ) -> Result<(Response, Entrance)> {
         self.charge(None, client)?;
         let is_full =
             || Code::Unavailable.because("this node holds as many sockets as it may").retry_after(5);
-        let admission =
+        let admissions =
             (admission, self.census.web_sockets.admit((), self.limits.max_sockets).ok_or_else(is_full)?);
-        let mut response = create_response_with_body(&request, Body::default)
+        let mut response = create_response_with_body(request, Body::default)
             .map_err(|cause| Error::bad_request(format!("not a WebSocket handshake: {cause}")))?;
         // A client that offers subprotocols fails the handshake unless one comes back.
         let offered =
@@ -233,15 +253,6 @@ impl Edge {
         if let Some(first) = offered.and_then(|list| list.split(',').next()?.trim().parse().ok()) {
             response.headers_mut().insert(header::SEC_WEBSOCKET_PROTOCOL, first);
         }
-
-        let upgrading = hyper::upgrade::on(&mut request);
-        self.connections.spawn(async move {
-            let parts = upgrading.await.ok()?.downcast::<TokioIo<TcpStream>>().ok()?;
-            let socket =
-                Socket::new(self, parts.io.into_inner(), parts.read_buf.to_vec(), client, admission).await;
-            // A fresh task holds the socket alone, and none of HTTP's buffers.
-            Some(self.connections.spawn(socket.serve()))
-        });
-        Ok(response)
+        Ok((response, Entrance { client, admissions }))
     }
 }

@@ -9,6 +9,7 @@ mod description;
 mod http;
 mod identity;
 mod limits;
+mod messages;
 mod routes;
 mod session;
 mod socket;

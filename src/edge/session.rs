@@ -2,12 +2,11 @@
 
 use std::{
     net::IpAddr,
-    pin::Pin,
     sync::Arc,
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
 };
 
-use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
+use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 use tokio::sync::SemaphorePermit;
 
@@ -67,15 +66,14 @@ struct InFlight {
     _place: SemaphorePermit<'static>,
 }
 
-impl Future for InFlight {
-    type Output = (RequestId, Done);
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        let done = match &mut self.work {
-            Work::Operation(running) => Done::Operation(ready!(running.poll_unpin(context))),
-            Work::Subscribe(serial, opening) => Done::Subscribe(*serial, ready!(opening.poll_unpin(context))),
-        };
-        Poll::Ready((std::mem::take(&mut self.id), done))
+impl Work {
+    fn poll(&mut self, context: &mut Context) -> Poll<Done> {
+        match self {
+            Self::Operation(running) => running.poll_unpin(context).map(Done::Operation),
+            Self::Subscribe(serial, opening) => {
+                opening.poll_unpin(context).map(|it| Done::Subscribe(*serial, it))
+            }
+        }
     }
 }
 
@@ -95,8 +93,8 @@ pub struct Session {
     _admission: Option<Admission<UserId>>,
     watches: Vec<Watch>,
     last_serial: u32,
-    /// None while idle, which saves its allocations.
-    in_flight: Option<FuturesUnordered<InFlight>>,
+    /// Few, so every wake-up polls them all.
+    in_flight: Vec<InFlight>,
 }
 
 impl Session {
@@ -111,7 +109,7 @@ impl Session {
             _admission: None,
             watches,
             last_serial: 0,
-            in_flight: None,
+            in_flight: Vec::new(),
         }
     }
 
@@ -120,7 +118,7 @@ impl Session {
     }
 
     pub fn has_room(&self) -> bool {
-        self.in_flight.as_ref().is_none_or(|in_flight| in_flight.len() < MAX_IN_FLIGHT)
+        self.in_flight.len() < MAX_IN_FLIGHT
     }
 
     pub fn handle(&mut self, json: &[u8]) -> Handled {
@@ -166,7 +164,7 @@ impl Session {
             }
             op => Work::Operation(self.edge.table.run(op, caller, fields)?),
         };
-        self.in_flight.get_or_insert_default().push(InFlight { id: id.clone(), work, _place: place });
+        self.in_flight.push(InFlight { id: id.clone(), work, _place: place });
         Ok(Handled::Other)
     }
 
@@ -216,14 +214,21 @@ impl Session {
 
     /// Queues the replies that are ready. Ready once nothing is in flight.
     pub fn poll_requests(&mut self, context: &mut Context) -> Poll<()> {
-        while let Some(in_flight) = &mut self.in_flight {
-            match ready!(in_flight.poll_next_unpin(context)) {
-                Some((id, Done::Operation(outcome))) => self.reply(&id, &outcome),
-                Some((id, Done::Subscribe(serial, opened))) => self.finish_subscribing(&id, serial, opened),
-                None => self.in_flight = None,
+        let mut in_flight = std::mem::take(&mut self.in_flight);
+        in_flight.retain_mut(|InFlight { id, work, .. }| {
+            match work.poll(context) {
+                Poll::Ready(Done::Operation(outcome)) => self.reply(id, &outcome),
+                Poll::Ready(Done::Subscribe(serial, opened)) => self.finish_subscribing(id, serial, opened),
+                Poll::Pending => return true,
             }
+            false
+        });
+        // An idle socket keeps no room for requests.
+        if in_flight.is_empty() {
+            return Poll::Ready(());
         }
-        Poll::Ready(())
+        self.in_flight = in_flight;
+        Poll::Pending
     }
 
     fn finish_subscribing(&mut self, id: &RequestId, serial: u32, opened: Result<Box<dyn Topic>>) {

@@ -2,38 +2,39 @@
 
 use std::{
     future::poll_fn,
-    io,
     net::IpAddr,
     pin::Pin,
-    sync::Arc,
+    sync::{Arc, LazyLock},
     task::{Context, Poll, ready},
     time::Duration,
 };
 
-use futures_util::{SinkExt, StreamExt};
+use bytes::Bytes;
+use futures_util::FutureExt;
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
-    net::{TcpStream, tcp::OwnedReadHalf},
-    time::{Instant, Sleep, sleep, timeout},
+    net::TcpStream,
+    task::coop::unconstrained,
+    time::{Instant, Sleep, sleep_until, timeout},
 };
-use tokio_tungstenite::{
-    WebSocketStream,
-    tungstenite::{
-        self, Message,
-        error::ProtocolError,
-        protocol::{CloseFrame, Role, WebSocketConfig},
-    },
+use tokio_tungstenite::tungstenite::{
+    self, Message,
+    error::ProtocolError,
+    protocol::{CloseFrame, frame::Frame},
 };
 
-use super::{Edge, census::Admission, http::AddressAdmission, session::Session};
+use super::{
+    Edge,
+    census::Admission,
+    http::AddressAdmission,
+    messages::Messages,
+    session::{Handled, Session},
+};
 use crate::{
     clock,
     protocol::Close,
     push::{Outbox, Status},
 };
 
-/// Held by every socket all the time, and zeroed before every read.
-const READ_BUFFER_BYTES: usize = 512;
 /// Small, so that a stalled socket is noticed before the kernel has queued minutes of old ranks.
 const SEND_BUFFER_BYTES: usize = 32 << 10;
 const SILENT_HEARTBEATS: u32 = 3;
@@ -42,35 +43,19 @@ const FAREWELL_TIMEOUT: Duration = Duration::from_secs(3);
 /// Frames handled before other sockets get a turn.
 const FRAMES_PER_TURN: usize = 128;
 
-/// What the WebSocket library sees: it reads from the socket, but writes to the outbox.
-struct Wire {
-    reader: OwnedReadHalf,
-    outbox: Arc<Outbox>,
+/// Pings leave on a common beat, and so share their wake-ups and system calls.
+const BEAT_MS: u64 = 100;
+
+fn on_the_beat(at: Instant) -> Instant {
+    static FIRST_BEAT: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let since_ms = at.duration_since(*FIRST_BEAT).as_millis() as u64;
+    *FIRST_BEAT + Duration::from_millis(since_ms - since_ms % BEAT_MS)
 }
 
-impl AsyncRead for Wire {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        buffer: &mut ReadBuf,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.reader).poll_read(context, buffer)
-    }
-}
-
-impl AsyncWrite for Wire {
-    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.outbox.queue_encoded(bytes);
-        Poll::Ready(Ok(bytes.len()))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
+/// What a socket was let in with, and holds until it closes.
+pub struct Entrance {
+    pub client: IpAddr,
+    pub admissions: (AddressAdmission, Admission<()>),
 }
 
 enum Ending {
@@ -82,22 +67,21 @@ enum Ending {
 
 pub struct Socket {
     edge: &'static Edge,
-    frames: WebSocketStream<Wire>,
+    messages: Messages,
     session: Session,
     alarm: Pin<Box<Sleep>>,
     opened_at: Instant,
     heard_at: Instant,
-    pinged_at: Instant,
-    _admission: (AddressAdmission, Admission<()>),
+    ping_at: Instant,
+    _admissions: (AddressAdmission, Admission<()>),
 }
 
 impl Socket {
-    pub async fn new(
+    pub fn new(
         edge: &'static Edge,
         stream: TcpStream,
         already_read: Vec<u8>,
-        client: IpAddr,
-        admission: (AddressAdmission, Admission<()>),
+        entrance: Entrance,
     ) -> Box<Self> {
         socket2::SockRef::from(&stream).set_send_buffer_size(SEND_BUFFER_BYTES).ok();
         let (reader, writer) = stream.into_split();
@@ -106,34 +90,34 @@ impl Socket {
         if edge.stopping.is_cancelled() {
             outbox.request_close(Close::ShuttingDown);
         }
-        let config = WebSocketConfig::default()
-            .read_buffer_size(READ_BUFFER_BYTES)
-            .write_buffer_size(0)
-            .max_frame_size(Some(edge.limits.max_frame_bytes))
-            .max_message_size(Some(edge.limits.max_frame_bytes));
-        let wire = Wire { reader, outbox: outbox.clone() };
         let now = Instant::now();
         Box::new(Self {
             edge,
-            frames: WebSocketStream::from_partially_read(wire, already_read, Role::Server, Some(config))
-                .await,
-            session: Session::new(edge, outbox, client, enrolment),
-            alarm: Box::pin(sleep(edge.limits.auth_timeout().min(edge.limits.heartbeat()))),
+            messages: Messages::new(reader, already_read, edge.limits.max_frame_bytes),
+            session: Session::new(edge, outbox, entrance.client, enrolment),
+            alarm: Box::pin(sleep_until(now)),
             opened_at: now,
             heard_at: now,
-            pinged_at: now,
-            _admission: admission,
+            ping_at: on_the_beat(now + edge.limits.heartbeat()),
+            _admissions: entrance.admissions,
         })
     }
 
     pub async fn serve(mut self: Box<Self>) {
+        poll_fn(|context| {
+            self.set_alarm(context);
+            Poll::Ready(())
+        })
+        .await;
         let ending = poll_fn(|context| self.poll_serve(context)).await;
         // Boxed, so that an open socket does not carry the memory for closing.
         Box::pin(self.end(ending)).await;
     }
 
     fn poll_serve(&mut self, context: &mut Context) -> Poll<Ending> {
-        if let Some(close) = self.check_clocks(context) {
+        if self.alarm.is_elapsed()
+            && let Some(close) = self.check_clocks(context)
+        {
             return Poll::Ready(Ending::ByUs(close));
         }
         let mut frames_left = FRAMES_PER_TURN;
@@ -154,7 +138,7 @@ impl Socket {
             }
             let _ = self.session.poll_requests(context);
             // All the replies of this turn leave in one write.
-            match self.session.outbox.poll_flush(context) {
+            match self.session.outbox.poll_flush_soon(context) {
                 Status::Broken => return Poll::Ready(Ending::Gone),
                 Status::CaughtUp => self.session.refresh_subscriptions(),
                 Status::Flushed | Status::Full => {}
@@ -174,19 +158,18 @@ impl Socket {
     }
 
     fn poll_frame(&mut self, context: &mut Context) -> Poll<Option<Ending>> {
-        let frame = ready!(self.frames.poll_next_unpin(context));
+        let message = ready!(self.messages.poll_next(context, &self.session.outbox));
         self.heard_at = Instant::now();
-        match frame {
-            Some(Ok(Message::Text(text))) => {
-                if self.session.handle(text.as_bytes()) == super::session::Handled::Authenticated {
+        match message {
+            Ok(Message::Text(text)) => {
+                if self.session.handle(text.as_bytes()) == Handled::Authenticated {
                     self.set_alarm(context);
                 }
             }
-            Some(Ok(Message::Binary(_))) => self.session.refuse_binary(),
-            Some(Ok(Message::Close(_))) => return Poll::Ready(Some(Ending::ByPeer)),
-            Some(Ok(_)) => {}
-            Some(Err(error)) => return Poll::Ready(Some(ending_for(&error))),
-            None => return Poll::Ready(Some(Ending::Gone)),
+            Ok(Message::Binary(_)) => self.session.refuse_binary(),
+            Ok(Message::Close(_)) => return Poll::Ready(Some(Ending::ByPeer)),
+            Ok(_) => {}
+            Err(error) => return Poll::Ready(Some(ending_for(&error))),
         }
         Poll::Ready(None)
     }
@@ -201,27 +184,25 @@ impl Socket {
     }
 
     fn set_alarm(&mut self, context: &mut Context) {
-        let next = self.deadline().0.min(self.pinged_at + self.edge.limits.heartbeat());
+        let next = self.deadline().0.min(self.ping_at);
         self.alarm.as_mut().reset(next);
-        if self.alarm.as_mut().poll(context).is_ready() {
+        // Nothing polls it again before it rings, so this poll must not be put off.
+        if unconstrained(&mut self.alarm).poll_unpin(context).is_ready() {
             context.waker().wake_by_ref();
         }
     }
 
     fn check_clocks(&mut self, context: &mut Context) -> Option<Close> {
-        if self.alarm.as_mut().poll(context).is_pending() {
-            return None;
-        }
         let ((deadline, close), heartbeat) = (self.deadline(), self.edge.limits.heartbeat());
         if deadline <= Instant::now() {
             return Some(close);
         }
-        if self.pinged_at.elapsed() >= heartbeat {
+        if self.ping_at <= Instant::now() {
             if self.heard_at.elapsed() >= heartbeat * SILENT_HEARTBEATS {
                 return Some(Close::Silent);
             }
-            self.pinged_at = Instant::now();
-            self.frames.start_send_unpin(Message::Ping(Default::default())).ok();
+            self.ping_at = on_the_beat(Instant::now() + heartbeat);
+            self.session.outbox.queue_frame(Frame::ping(Bytes::new()));
         }
         self.set_alarm(context);
         None
@@ -233,12 +214,12 @@ impl Socket {
         self.session.unsubscribe_all();
         match ending {
             Ending::Gone => return,
-            Ending::ByPeer => drop(self.frames.flush().await),
+            Ending::ByPeer => {}
             Ending::ByUs(close) => {
                 tracing::debug!(reason = close.reason(), "closing a socket");
                 self.session.outbox.queue_reply(close.notice().as_bytes());
                 let frame = CloseFrame { code: close.code().into(), reason: close.reason().into() };
-                self.frames.close(Some(frame)).await.ok();
+                self.session.outbox.queue_frame(Frame::close(Some(frame)));
             }
         }
         timeout(FAREWELL_TIMEOUT, self.linger()).await.ok();
@@ -247,13 +228,9 @@ impl Socket {
     /// Closing with unread input resets the connection, which can destroy our last frames.
     async fn linger(&mut self) {
         let outbox = &self.session.outbox;
-        poll_fn(|context| match outbox.poll_flush(context) {
-            Status::Full => Poll::Pending,
-            _ => Poll::Ready(()),
-        })
-        .await;
+        poll_fn(|context| outbox.poll_empty(context)).await;
         outbox.shut_down();
-        tokio::io::copy(&mut self.frames.get_mut().reader, &mut tokio::io::sink()).await.ok();
+        tokio::io::copy(&mut self.messages.reader, &mut tokio::io::sink()).await.ok();
     }
 }
 

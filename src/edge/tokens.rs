@@ -3,7 +3,7 @@ use std::str::FromStr;
 use anyhow::ensure;
 use dashmap::{DashMap, DashSet};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 
 use super::{Identity, Role};
 use crate::{
@@ -75,7 +75,7 @@ impl Tokens {
     }
 
     /// The claims, and whether their key may sign for any role.
-    fn decode(&self, token: &str) -> Result<(Value, bool)> {
+    fn decode<Claims: DeserializeOwned>(&self, token: &str) -> Result<(Claims, bool)> {
         for (key, may_be_staff) in &self.keys {
             match jsonwebtoken::decode(token, key, &self.validation).map_err(|error| error.into_kind()) {
                 Ok(decoded) => return Ok((decoded.claims, *may_be_staff)),
@@ -88,9 +88,13 @@ impl Tokens {
     }
 
     pub(super) fn verify(&self, token: &str) -> Result<Identity> {
-        let (claims, may_be_staff) = self.decode(token)?;
-        let identity: Identity =
-            frame::typed(&claims).map_err(|cause| unauthenticated(format!("has a bad claim: {cause}")))?;
+        // Only a refusal takes the slower way, which names a claim that is at fault.
+        let (identity, may_be_staff) = self.decode::<Identity>(token).or_else(|_| {
+            let (claims, may_be_staff) = self.decode(token)?;
+            let identity =
+                frame::typed(&claims).map_err(|cause| unauthenticated(format!("has a bad claim: {cause}")));
+            identity.map(|identity| (identity, may_be_staff))
+        })?;
         if identity.expires_at_ms() <= clock::now_ms() {
             return Err(unauthenticated("has expired"));
         }

@@ -22,6 +22,11 @@ pub trait View: Send + Sync + 'static {
 
     fn show(&self, viewer: Viewer) -> Self::Shown;
 
+    /// `show` for one slice of a sweep, where what a viewer last saw can save a search.
+    fn show_again(&self) -> impl Fn(Viewer, &Self::Shown) -> Self::Shown {
+        |viewer, _| self.show(viewer)
+    }
+
     fn rank(shown: &Self::Shown) -> u32;
 
     fn write_state(&self, shown: &Self::Shown, out: &mut Vec<u8>);

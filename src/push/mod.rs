@@ -1,6 +1,7 @@
 //! Gets states and events onto sockets. It knows nothing of what they mean.
 
 mod audience;
+mod courier;
 mod outbox;
 mod postbag;
 #[cfg(target_os = "linux")]

@@ -4,13 +4,14 @@
 use std::{
     io::ErrorKind,
     os::fd::{AsRawFd, RawFd},
+    sync::Arc,
     task::{Context, Poll, Waker},
 };
 
 use parking_lot::Mutex;
 use tokio::net::tcp::OwnedWriteHalf;
 use tokio_tungstenite::tungstenite::protocol::frame::{
-    FrameHeader,
+    Frame, FrameHeader,
     coding::{Data, OpCode},
 };
 
@@ -18,6 +19,8 @@ use crate::protocol::Close;
 
 /// Events cannot be skipped as states can, so a socket that lets this much pile up is closed.
 const MAX_UNSENT_BYTES: usize = 256 << 10;
+/// More than this is written at once, so that a client who does not read is noticed.
+const MAX_COURIER_BYTES: usize = 2 << 10;
 
 pub struct Outbox {
     stream: OwnedWriteHalf,
@@ -32,8 +35,11 @@ struct State {
     unsent: Vec<u8>,
     /// The kernel took less than it was offered. The connection's task now does the writing.
     is_full: bool,
-    /// A sweep is writing to the socket, so all else waits in `unsent`.
+    /// A postbag is writing to the socket, so all else waits in `unsent`.
     is_lent: bool,
+    awaits_courier: bool,
+    /// The connection's task waits for the loan to end.
+    is_wanted_back: bool,
     skipped_a_state: bool,
     is_broken: bool,
     close: Option<Close>,
@@ -66,6 +72,12 @@ pub fn push_text(frames: &mut Vec<u8>, json: &[u8]) {
 }
 
 impl State {
+    fn note_task(&mut self, context: &Context) {
+        if !self.connection_task.as_ref().is_some_and(|known| known.will_wake(context.waker())) {
+            self.connection_task = Some(context.waker().clone());
+        }
+    }
+
     fn wake(&self) {
         self.connection_task.iter().for_each(Waker::wake_by_ref);
     }
@@ -84,6 +96,10 @@ impl Outbox {
     /// For the WebSocket library's own frames, already encoded.
     pub fn queue_encoded(&self, bytes: &[u8]) {
         self.state.lock().unsent.extend_from_slice(bytes);
+    }
+
+    pub fn queue_frame(&self, frame: Frame) {
+        frame.format(&mut self.state.lock().unsent).expect("writing to memory cannot fail");
     }
 
     /// The event leaves with the next flush or state.
@@ -116,12 +132,27 @@ impl Outbox {
         Offer::Queued
     }
 
+    /// Moves what is waiting to `frames`. If so, the caller writes it, and then calls `give_back`.
+    pub(super) fn lend_with_unsent(&self, frames: &mut Vec<u8>) -> bool {
+        let mut state = self.state.lock();
+        state.awaits_courier = false;
+        if state.is_full || state.is_lent || state.unsent.is_empty() {
+            return false;
+        }
+        frames.extend(std::mem::take(&mut state.unsent));
+        state.is_lent = true;
+        true
+    }
+
     /// Ends a loan, with what the socket did not take.
     pub(super) fn give_back(&self, unwritten: &[u8]) {
         let mut state = self.state.lock();
         state.is_lent = false;
         if !unwritten.is_empty() {
             state.unsent = [unwritten, &state.unsent].concat();
+        }
+        if state.is_wanted_back {
+            state.wake();
         }
         self.write_and_report(&mut state);
     }
@@ -140,15 +171,35 @@ impl Outbox {
         self.state.lock().close
     }
 
-    /// For the connection's task, which is woken whenever the outbox needs it.
-    pub fn poll_flush(&self, context: &mut Context) -> Status {
+    /// For the connection's task, which is woken whenever the outbox needs it. A few bytes go by courier.
+    pub fn poll_flush_soon(self: &Arc<Self>, context: &mut Context) -> Status {
         let mut state = self.state.lock();
-        if !state.connection_task.as_ref().is_some_and(|known| known.will_wake(context.waker())) {
-            state.connection_task = Some(context.waker().clone());
+        state.note_task(context);
+        if state.is_full || !(1..=MAX_COURIER_BYTES).contains(&state.unsent.len()) {
+            return self.poll_write(&mut state, context);
         }
+        if !std::mem::replace(&mut state.awaits_courier, true) {
+            super::courier::send_soon(self.clone());
+        }
+        Status::Flushed
+    }
+
+    /// Ready once the kernel has every byte, or will take no more.
+    pub fn poll_empty(&self, context: &mut Context) -> Poll<()> {
+        let mut state = self.state.lock();
+        state.note_task(context);
+        state.is_wanted_back = true;
+        match self.poll_write(&mut state, context) {
+            Status::Full => Poll::Pending,
+            _ if state.is_lent => Poll::Pending,
+            _ => Poll::Ready(()),
+        }
+    }
+
+    fn poll_write(&self, state: &mut State, context: &mut Context) -> Status {
         while !state.unsent.is_empty() && !state.is_broken && !state.is_lent {
             match self.stream.as_ref().poll_write_ready(context) {
-                Poll::Ready(Ok(())) => self.write(&mut state),
+                Poll::Ready(Ok(())) => self.write(state),
                 Poll::Ready(Err(_)) => state.is_broken = true,
                 Poll::Pending => {
                     state.is_full = true;

@@ -1,4 +1,4 @@
-//! Collects the states of one slice of a sweep, to send them together.
+//! Collects frames for many sockets, to send them together.
 
 use std::{
     ops::Range,
@@ -40,12 +40,23 @@ impl Postbag {
         if offer == Offer::Lent {
             let start = self.frames.len();
             push_text(&mut self.frames, &self.json);
-            self.lent.push((outbox.clone(), start..self.frames.len()));
-            if self.lent.len() == WRITES_PER_SLICE {
-                self.send();
-            }
+            self.address(outbox.clone(), start);
         }
         offer != Offer::Skipped
+    }
+
+    pub fn add_unsent(&mut self, outbox: Arc<Outbox>) {
+        let start = self.frames.len();
+        if outbox.lend_with_unsent(&mut self.frames) {
+            self.address(outbox, start);
+        }
+    }
+
+    fn address(&mut self, outbox: Arc<Outbox>, start: usize) {
+        self.lent.push((outbox, start..self.frames.len()));
+        if self.lent.len() == WRITES_PER_SLICE {
+            self.send();
+        }
     }
 
     /// What io_uring does not send, each outbox writes by itself.

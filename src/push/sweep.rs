@@ -19,7 +19,7 @@ use crate::metrics::METRICS;
 /// No screen needs more than a hundred states a second.
 const MIN_INTERVAL: Duration = Duration::from_millis(10);
 /// A slice ends at either bound, and then requests and other topics get their turn.
-pub const WRITES_PER_SLICE: usize = 112;
+pub const WRITES_PER_SLICE: usize = 128;
 const WATCHERS_PER_SLICE: usize = 2048;
 /// These are served first, and again during a long sweep.
 const FRONT_RANKS: u32 = 100;
@@ -83,10 +83,11 @@ impl<V: View> Audience<V> {
 
     fn serve_front(&self, view: &V, shard: &mut Shard<V>, bag: &mut Postbag) {
         shard.dirty.front = false;
+        let show = view.show_again();
         for (_, watcher) in &mut shard.watchers {
             let old_rank = V::rank(&watcher.shown);
             if old_rank <= FRONT_SEARCH_RANKS {
-                let shown = view.show(watcher.viewer);
+                let shown = show(watcher.viewer, &watcher.shown);
                 if old_rank <= FRONT_RANKS || matches!(V::rank(&shown), 0..=FRONT_RANKS | UNRANKED) {
                     self.send_if_changed(view, watcher, shown, bag);
                 }
@@ -103,7 +104,7 @@ impl<V: View> Audience<V> {
         ranks: &RangeInclusive<u32>,
         bag: &mut Postbag,
     ) -> Option<usize> {
-        let mut writes = 0;
+        let (show, mut writes) = (view.show_again(), 0);
         for slot in first_slot..shard.watchers.capacity() {
             if writes == WRITES_PER_SLICE || slot - first_slot == WATCHERS_PER_SLICE {
                 return Some(slot);
@@ -111,7 +112,7 @@ impl<V: View> Audience<V> {
             if let Some(watcher) = shard.watchers.get_mut(slot)
                 && ranks.contains(&V::rank(&watcher.shown))
             {
-                let shown = view.show(watcher.viewer);
+                let shown = show(watcher.viewer, &watcher.shown);
                 writes += usize::from(self.send_if_changed(view, watcher, shown, bag));
             }
         }

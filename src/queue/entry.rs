@@ -3,9 +3,16 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Queues, facts::Header, orders::Order, scripts, standing::Standing};
+use super::{
+    Queues,
+    facts::Header,
+    orders::Order,
+    scripts,
+    standing::{Standing, Waiting},
+};
 use crate::{
     campaign::{Campaign, Kind, Named},
+    clock,
     edge::{Access, Caller, Table},
     protocol::{Code, Error, Id, Result},
     push::{View, Viewer},
@@ -34,9 +41,6 @@ pub struct Joiner {
     marks: Option<Marks>,
 }
 
-/// Number, rank, boosts, and when it joined.
-type Joined = (u32, u32, u16, i64);
-
 impl Queues {
     pub(super) fn register_entry(&'static self, table: &mut Table) {
         table.operation("queue.join", Access::Shopper, move |caller, join| self.join(caller, join));
@@ -63,15 +67,14 @@ impl Queues {
             .zip(&orders)
             .map(|(Joiner { caller, marks, .. }, order)| (&caller.user, caller.name(), order, marks))
             .collect();
-        let decided: Option<(Vec<Result<Joined>>, Header)> =
+        let decided: Option<(Vec<Result<Waiting>>, Header)> =
             self.campaigns.call(&scripts::JOIN, &campaign, &request).await?;
         self.unclaim_unused(&campaign, &orders).await?;
         self.withdraw_just_refunded(&orders).await?;
 
         let Some((answers, header)) = decided else { return Err(self.why_ended(&campaign).await?) };
-        let ticket = |(number, rank, boosts, joined_at_ms): Joined| {
-            self.with_invite(&campaign, header.standing(number, rank, boosts, joined_at_ms))
-        };
+        let now_ms = clock::now_ms();
+        let ticket = |waiting| self.with_invite(&campaign, header.standing(waiting, now_ms));
         Ok(answers.into_iter().map(|answer| answer.map(ticket)).collect())
     }
 

@@ -12,7 +12,7 @@ use super::{
     standing::{Standing, Status},
 };
 use crate::{
-    campaign,
+    campaign, clock,
     protocol::{Masked, frame::write_json},
     push::{UNRANKED, View, Viewer},
 };
@@ -118,14 +118,21 @@ impl Line {
     }
 
     pub fn standing(&self, number: u32) -> Standing {
+        self.standing_near(number, 0, clock::now_ms())
+    }
+
+    fn standing_near(&self, number: u32, earlier_rank: u32, now_ms: i64) -> Standing {
         let (Some(ticket), Some(header)) = (self.ticket(number), &self.header) else {
             return Standing::default();
         };
         let status = match ticket.status {
             Status::Waiting if header.has_dropped(number) => Status::Missed,
             Status::Waiting => {
-                let rank = self.order.rank(Place { order_key: ticket.order_key, number }).unwrap_or(UNRANKED);
-                return header.standing(number, rank, ticket.boosts, ticket.joined_at_ms);
+                let rank = self.order.rank_near(Place { order_key: ticket.order_key, number }, earlier_rank);
+                return header.standing(
+                    (number, rank.unwrap_or(UNRANKED), ticket.boosts, ticket.joined_at_ms),
+                    now_ms,
+                );
             }
             settled => settled,
         };
@@ -149,6 +156,16 @@ impl View for Line {
 
     fn show(&self, viewer: Viewer) -> Standing {
         self.number_of(viewer).map(|number| self.standing(number)).unwrap_or_default()
+    }
+
+    /// A ticket that is still waiting is still its owner's latest.
+    fn show_again(&self) -> impl Fn(Viewer, &Standing) -> Standing {
+        let now_ms = clock::now_ms();
+        move |viewer, shown| {
+            let same =
+                shown.number.zip(shown.rank).map(|(number, rank)| self.standing_near(number, rank, now_ms));
+            same.filter(|same| same.status == Status::Waiting).unwrap_or_else(|| self.show(viewer))
+        }
     }
 
     fn rank(shown: &Standing) -> u32 {

@@ -3,6 +3,8 @@
 //! A B-tree that is filled from the back leaves every node half empty. These blocks fill up whole.
 
 const BLOCK_PLACES: usize = 1024;
+/// Three cache lines.
+const NEAR_PLACES: usize = 16;
 
 /// Packed, since there is one for every waiting ticket.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +41,18 @@ impl Order {
     pub fn rank(&self, place: Place) -> Option<u32> {
         let (block, index) = self.find(place);
         Some(self.start_of(block) + index.ok()? as u32 + 1)
+    }
+
+    /// As `rank`, but quicker if the place has moved up only a little from `earlier_rank`.
+    pub fn rank_near(&self, place: Place, earlier_rank: u32) -> Option<u32> {
+        let block = self.ends.partition_point(|&end| end < earlier_rank);
+        let start = self.start_of(block);
+        let before =
+            self.blocks.get(block).map_or(&[][..], |places| &places[..(earlier_rank - start) as usize]);
+        match before.iter().rev().take(NEAR_PLACES).position(|other| other.number == place.number) {
+            Some(gained) => Some(earlier_rank - gained as u32),
+            None => self.rank(place),
+        }
     }
 
     /// Returns its rank.
@@ -109,6 +123,11 @@ mod tests {
             assert_eq!(order.len(), list.len());
             assert!(order.after(rank as u32).take(3).eq(list.iter().skip(rank).take(3)));
             assert!(list.get(rank).is_none_or(|&place| order.rank(place) == Some(rank as u32 + 1)));
+            let earlier_rank = (rank as u32 + random.random_range(0..30)).saturating_sub(5);
+            assert!(
+                list.get(rank)
+                    .is_none_or(|&place| order.rank_near(place, earlier_rank) == Some(rank as u32 + 1))
+            );
         }
     }
 }

@@ -12,9 +12,20 @@ local function key_at_back(call, queue)
   return key
 end
 
+local function move_if_ready(queue, member, key)
+  if has_thresholds(queue.terms.queue) then redis.call('ZADD', queue.keys.ready, 'XX', key, member) end
+end
+
 local function set_order_key(queue, member, key)
   redis.call('ZADD', queue.keys.order, digits(key), member)
-  if has_thresholds(queue.terms.queue) then redis.call('ZADD', queue.keys.ready, 'XX', key, member) end
+  move_if_ready(queue, member, key)
+end
+
+-- Returns the new key.
+local function lower_order_key(queue, member, amount)
+  local key = tonumber(redis.call('ZADD', queue.keys.order, 'INCR', digits(-amount), member))
+  move_if_ready(queue, member, key)
+  return key
 end
 
 -- A free key with `ahead` tickets before it. When that gap has run out, the nearest tickets are
