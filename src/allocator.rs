@@ -16,7 +16,7 @@ pub async fn return_freed_memory_forever() {
     // SAFETY: it sets a plain number.
     unsafe { mi_option_set(mi_option_arena_purge_min_size, MIN_RETURNED_KIB) };
     loop {
-        tokio::time::sleep(RETURN_INTERVAL).await;
+        crate::beat::next(RETURN_INTERVAL).await;
         // SAFETY: it touches no memory that is in use, and may be called from any thread.
         unsafe { mi_collect(true) };
     }

@@ -4,6 +4,7 @@ mod allocator;
 mod audit;
 mod batch;
 mod batch_issue;
+mod beat;
 mod books;
 mod campaign;
 mod cli;

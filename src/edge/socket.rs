@@ -4,7 +4,7 @@ use std::{
     future::poll_fn,
     net::IpAddr,
     pin::Pin,
-    sync::{Arc, LazyLock},
+    sync::Arc,
     task::{Context, Poll, ready},
     time::Duration,
 };
@@ -30,7 +30,7 @@ use super::{
     session::{Handled, Session},
 };
 use crate::{
-    clock,
+    beat, clock,
     protocol::Close,
     push::{Outbox, Status},
 };
@@ -43,14 +43,8 @@ const FAREWELL_TIMEOUT: Duration = Duration::from_secs(3);
 /// Frames handled before other sockets get a turn.
 const FRAMES_PER_TURN: usize = 128;
 
-/// Pings leave on a common beat, and so share their wake-ups and system calls.
-const BEAT_MS: u64 = 100;
-
-fn on_the_beat(at: Instant) -> Instant {
-    static FIRST_BEAT: LazyLock<Instant> = LazyLock::new(Instant::now);
-    let since_ms = at.duration_since(*FIRST_BEAT).as_millis() as u64;
-    *FIRST_BEAT + Duration::from_millis(since_ms - since_ms % BEAT_MS)
-}
+/// Pings that leave together share their wake-ups and system calls.
+const PING_BEAT: Duration = Duration::from_millis(250);
 
 /// What a socket was let in with, and holds until it closes.
 pub struct Entrance {
@@ -98,7 +92,7 @@ impl Socket {
             alarm: Box::pin(sleep_until(now)),
             opened_at: now,
             heard_at: now,
-            ping_at: on_the_beat(now + edge.limits.heartbeat()),
+            ping_at: beat::round_down(now + edge.limits.heartbeat(), PING_BEAT),
             _admissions: entrance.admissions,
         })
     }
@@ -201,7 +195,7 @@ impl Socket {
             if self.heard_at.elapsed() >= heartbeat * SILENT_HEARTBEATS {
                 return Some(Close::Silent);
             }
-            self.ping_at = on_the_beat(Instant::now() + heartbeat);
+            self.ping_at = beat::round_down(Instant::now() + heartbeat, PING_BEAT);
             self.session.outbox.queue_frame(Frame::ping(Bytes::new()));
         }
         self.set_alarm(context);

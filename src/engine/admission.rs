@@ -14,13 +14,13 @@ use tokio::{
 };
 
 use super::Engine;
-use crate::ledger::params;
+use crate::{beat, ledger::params};
 
 /// The setting that holds the identity of the Redis on which a node was last admitted.
 const LAST_REDIS: &str = "last_redis";
 const NEWCOMER: &str = "newcomer:";
 
-const LOOK_INTERVAL: Duration = Duration::from_millis(400);
+const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 const KNOCK_INTERVAL: Duration = Duration::from_millis(100);
 /// A node that is silent for this long is taken for dead.
 const ANSWER_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -130,7 +130,7 @@ impl Engine {
 
     async fn answer_rows(&self) {
         loop {
-            sleep(LOOK_INTERVAL).await;
+            beat::next(LOOK_INTERVAL).await;
             // A node whose Redis is gone does not stand in the way of its replacement.
             if self.link.is_up() {
                 self.fill_in_rows().await.ok();

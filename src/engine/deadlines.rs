@@ -9,7 +9,7 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::{Engine, PartitionId, Script, script};
+use super::{Engine, PartitionId, Script, script, script::pack};
 
 static DUE: Script = script!("lib/partition", "engine/due");
 
@@ -18,9 +18,11 @@ const ENTITIES_PER_PASS: i64 = 128;
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
-struct Due {
+pub(super) struct Due {
     entities: Vec<String>,
-    due_in_ms: Option<u64>,
+    pub due_in_ms: Option<u64>,
+    /// The journal ends at the cursor that this node knows.
+    pub is_level: bool,
 }
 
 impl Engine {
@@ -59,16 +61,18 @@ impl Engine {
 
     /// Returns the wait until the next pass.
     async fn pass(&'static self, partition: PartitionId) -> Result<Option<u64>> {
-        let Due { entities, due_in_ms } = self.due(partition).await?;
+        let Due { entities, due_in_ms, .. } = self.due(partition).await?;
         let meet = async |entity: &String| Ok(self.activity_of(entity)?.meet_deadline(entity).await?);
         join_all(entities.iter().map(meet)).await.into_iter().collect::<Result<()>>()?;
         Ok(due_in_ms)
     }
 
-    async fn due(&self, partition: PartitionId) -> Result<Due> {
-        let keys = self.keys.for_script(partition, self.known_cursor(partition).epoch, &[]);
+    pub(super) async fn due(&self, partition: PartitionId) -> Result<Due> {
+        let cursor = self.known_cursor(partition);
+        let keys = self.keys.for_script(partition, cursor.epoch, &[]);
         let is_stopping = i64::from(self.stopping.is_cancelled());
-        let arguments = vec![self.node_id.as_str().into(), is_stopping.into(), ENTITIES_PER_PASS.into()];
+        let arguments =
+            vec![self.node_id.as_str().into(), is_stopping.into(), ENTITIES_PER_PASS.into(), pack(&cursor)?];
         self.link.eval(&DUE, keys, arguments).await
     }
 

@@ -25,6 +25,8 @@ use super::RedisAddress;
 /// which also happens on `kill -9`. A line on the pipe sends the subshell home.
 const LIFELINE: &str = r#"exec 3<&0; (read -r _ <&3 || kill -9 $$) & exec "$@" 3<&-"#;
 const OPTIONS: &[&str] = &["--port", "0", "--unixsocketperm", "600", "--save", "", "--loglevel", "warning"];
+/// Its housekeeping would otherwise wake it ten times a second. Deadlines have timers of their own.
+const RARE_HOUSEKEEPING: &[&str] = &["--hz", "2"];
 const EXPIRY_EVENTS: &[&str] = &["--notify-keyspace-events", "Kx"];
 const LOCK_FILE: &str = "redis.lock";
 const START_TIMEOUT: Duration = Duration::from_secs(10);
@@ -118,7 +120,12 @@ impl Launcher {
         let log_path = self.data_dir.join("redis.log");
         let log = File::create(&log_path)?;
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", LIFELINE, "sh"]).arg(&self.program).args(OPTIONS).args(EXPIRY_EVENTS);
+        command
+            .args(["-c", LIFELINE, "sh"])
+            .arg(&self.program)
+            .args(OPTIONS)
+            .args(EXPIRY_EVENTS)
+            .args(RARE_HOUSEKEEPING);
         command.arg("--unixsocket").arg(&self.socket).args(["--pidfile", "redis.pid"]);
         // It must never load a dump that happens to lie in the folder.
         command.args(["--dbfilename", &format!("never-saved-{:x}.rdb", rand::random::<u64>())]);

@@ -3,10 +3,11 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use anyhow::Result;
-use futures_util::FutureExt;
+
 use tokio::time::sleep;
 
-use super::{Cursor, Engine, PartitionId, Script, commit::Ask, cursor, script};
+use super::{Cursor, Engine, PartitionId, Script, commit::Ask, cursor, deadlines::Due, script};
+use crate::beat;
 
 static TRIM: Script = script!("engine/trim");
 
@@ -30,11 +31,22 @@ impl Engine {
                 self.learn(partition, cursor);
                 // One partition's long rebuild must not hold up the checks of the others.
                 if self.link.is_up() && check.as_ref().is_none_or(tokio::task::JoinHandle::is_finished) {
-                    let checking = self.ask(partition, Ask::CatchUp).map(move |_| self.wake_in(partition, 0));
-                    *check = Some(tokio::spawn(checking));
+                    *check = Some(tokio::spawn(self.check(partition)));
                 }
             }
-            sleep(POLL_INTERVAL).await;
+            beat::next(POLL_INTERVAL).await;
+        }
+    }
+
+    /// One script serves a partition that is level with the ledger, which is the usual case.
+    async fn check(&'static self, partition: PartitionId) {
+        if self.partition(partition).is_sound.load(Ordering::Relaxed)
+            && let Ok(Due { is_level: true, due_in_ms, .. }) = self.due(partition).await
+        {
+            due_in_ms.inspect(|&wait_ms| self.wake_in(partition, wait_ms));
+        } else {
+            Box::pin(self.ask(partition, Ask::CatchUp)).await.ok();
+            self.wake_in(partition, 0);
         }
     }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
-use tokio::{sync::watch, time::sleep};
+use tokio::sync::watch;
 
 use super::{me::Listeners, store};
-use crate::{batch::Batcher, engine::Engine};
+use crate::{batch::Batcher, beat, engine::Engine};
 
 const PAGE: usize = 1000;
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -74,7 +74,7 @@ impl Events {
                 biased;
                 () = written.notified() => true,
                 _ = announced.wait_for(|&announced_seq| announced_seq > seq.max(heard_seq)) => false,
-                () = sleep(POLL_INTERVAL) => false,
+                () = beat::next(POLL_INTERVAL) => false,
             };
             heard_seq = *announced.borrow();
             // A failed read is made up for by the next poll.

@@ -15,7 +15,7 @@ use tokio::{
 
 use super::{PARKED_AT_MS, Patience, Step};
 use crate::{
-    clock,
+    beat, clock,
     ledger::{Ledger, Session, params},
 };
 
@@ -52,7 +52,10 @@ impl Worker {
             drop(room.acquire().await);
             let wait = self.start_due(&room).await.unwrap_or(POLL_INTERVAL);
             if !wait.is_zero() {
-                timeout(wait, added.notified()).await.ok();
+                tokio::select! {
+                    _ = timeout(wait, added.notified()) => {}
+                    () = beat::next(POLL_INTERVAL) => {}
+                }
             }
         }
     }

@@ -7,7 +7,7 @@ use sqlx::{AnyPool, Connection};
 use tokio::time::{sleep, timeout};
 
 use super::{ACQUIRE_TIMEOUT, Ledger, Pool};
-use crate::protocol::Outage;
+use crate::{beat, protocol::Outage};
 
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 /// Short, because the pool waits ever longer between its own attempts to connect.
@@ -27,7 +27,7 @@ impl Ledger {
     pub async fn watch_forever(&self) {
         let Pool::Server(pool) = &self.readers else { return };
         loop {
-            sleep(PROBE_INTERVAL).await;
+            beat::next(PROBE_INTERVAL).await;
             let Err(fault) = probe(pool, ACQUIRE_TIMEOUT).await else { continue };
             // The other idle connections are as dead, and each would fail a request.
             while let Some(idle) = pool.try_acquire() {

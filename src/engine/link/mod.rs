@@ -26,13 +26,13 @@ use futures_util::future::{select_all, try_join_all};
 use serde::de::DeserializeOwned;
 use tokio::{
     sync::{Notify, broadcast, watch},
-    time::{Instant, sleep, timeout, timeout_at},
+    time::{Instant, sleep, timeout_at},
 };
 
 pub use address::{RedisAddress, RedisSettings};
 
 use super::Script;
-use crate::protocol::Outage;
+use crate::{beat, protocol::Outage};
 use connection::{HINT_BACKLOG, Misconfigured};
 use layout::Surveyor;
 use primary::Primary;
@@ -161,7 +161,9 @@ impl Link {
                     Arc::new(primary)
                 }
             };
-            primary.check(channels).await.map(|()| primary)
+            // Only a cluster drops the subscriptions of a connection that stays open.
+            let may_lack_some = known.is_none() || self.address.config.server.is_clustered();
+            primary.check(if may_lack_some { channels } else { &channels[..1] }).await.map(|()| primary)
         };
         reaching.await.with_context(|| name_of(server))
     }
@@ -221,7 +223,10 @@ impl Link {
     /// Waits for the next check and makes it, unless a connection closes first.
     async fn watch_over(&self, routes: &Routes) -> Result<Arc<Routes>> {
         let checking = async {
-            timeout(CHECK_INTERVAL - RECHECK_DELAY, self.redirected.notified()).await.ok();
+            tokio::select! {
+                () = self.redirected.notified() => {}
+                () = beat::next(CHECK_INTERVAL) => {}
+            }
             self.find_routes(routes, warn_of).await
         };
         let closings: Vec<_> = routes.primaries.values().map(|primary| Box::pin(primary.closed())).collect();
