@@ -33,7 +33,13 @@ where
 {
     /// Runs `item` in a batch that starts after this call. Items of one key keep their order,
     /// and `run` answers each by position.
-    pub async fn submit<Run, Running>(&'static self, key: Key, item: In, run: Run) -> Result<Out>
+    /// Not `async`, so that a waiting request does not keep room for its item twice.
+    pub fn submit<Run, Running>(
+        &'static self,
+        key: Key,
+        item: In,
+        run: Run,
+    ) -> impl Future<Output = Result<Out>> + use<Key, In, Out, Run, Running>
     where
         Run: Fn(Key, Vec<In>) -> Running + Send + 'static,
         Running: Future<Output = Result<Vec<Out>>> + Send + 'static,
@@ -47,7 +53,7 @@ where
                 tokio::spawn(self.work_through(key, run));
             }
         }
-        answered.await.unwrap_or_else(|_| Err(Error::unavailable()))
+        answered.map(|answer| answer.unwrap_or_else(|_| Err(Error::unavailable())))
     }
 
     async fn work_through<Run, Running>(&self, key: Key, run: Run)

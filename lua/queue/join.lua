@@ -1,6 +1,7 @@
 -- Joins a batch of shoppers, in order.
--- Request: { user, name, order?, marks? } each; an order's `fault` is what the ledger holds against it.
--- Reply: a standing or a refusal each, and what the estimates need.
+-- Request: the lists of their users, names, orders and marks. An order's `fault` is what the ledger
+-- holds against it. Reply: `Joined` in `src/queue/entry.rs`.
+-- A rush spends most of its time in Redis on tables and calls, so a new ticket makes few of either.
 
 local function refuse_order(queue, order)
   local min_spend_fen = queue.terms.queue.min_spend_fen
@@ -23,58 +24,65 @@ local function refuse_shopper(call, queue, user, earlier)
   end
 end
 
-local function standing(ticket, rank)
-  return { Ok = { ticket.number, rank, ticket.boosts, ticket.joined_at_ms } }
-end
-
-return queue_transition(function(call, queue, joins)
-  local keys, progress, users = queue.keys, queue.progress, {}
-  for index, join in ipairs(joins) do users[index] = join[1] end
+return queue_transition(function(call, queue, request)
+  local users, names, orders, marks = unpack(request)
+  local keys, terms, progress = queue.keys, queue.terms, queue.progress
   local numbers = redis.call('HMGET', keys.users, unpack(users))
-  local waiting, closed = redis.call('ZCARD', keys.order), refuse_unless_open(queue)
+  local closed, gone = refuse_unless_open(queue), progress.last_number - redis.call('ZCARD', keys.order)
+  local is_choosy = terms.max_wins or terms.queue.min_spend_fen
+  local is_tracked = has_thresholds(terms.queue) or terms.queue.idle_timeout_s
   local add_user, write_users = collector('HSET', keys.users)
   local add_ticket, write_tickets = collector('HSET', keys.tickets)
   local add_place, write_places = collector('ZADD', keys.order)
 
-  local function issue(user, name, order, earlier)
-    waiting, progress.last_number = waiting + 1, progress.last_number + 1
-    local number, key = progress.last_number, key_at_back(call, queue)
-    local ticket = {
-      number = number, member = member_of(number), user = user, status = 'waiting', boosts = 0,
+  local function new_ticket(earlier, member)
+    return {
+      member = member, status = 'waiting', boosts = 0, joined_at_ms = call.now_ms,
       attempt = earlier and earlier.attempt + 1 or 1, received = earlier and earlier.received or 0,
-      joined_at_ms = call.now_ms,
     }
-    add_user(user, ticket.member)
-    add_ticket(ticket.member, pack_ticket(ticket))
-    add_place(digits(key), ticket.member)
-    grade(call, queue, ticket, key)
-    mark_seen(call, queue, ticket)
-    record(call, { joined = { number, user, ticket.attempt, name, key } })
+  end
+  local first_state = pack_ticket_state(new_ticket())
+
+  -- Returns the new ticket's rank.
+  local function issue(user, name, order, earlier)
+    local number, key = progress.last_number + 1, key_at_back(call, queue)
+    local member = member_of(number)
+    local ticket = (earlier or is_tracked) and new_ticket(earlier, member)
+    progress.last_number = number
+    add_user(user, member)
+    add_ticket(member, cmsgpack.pack(user) .. (earlier and pack_ticket_state(ticket) or first_state))
+    add_place(digits(key), member)
+    if is_tracked then
+      grade(call, queue, ticket, key)
+      mark_seen(call, queue, ticket)
+    end
+    record(call, { joined = { number, user, earlier and ticket.attempt or 1, name, key } })
     if order then
       redis.call('HSET', keys.orders, order.id, 1)
       record(call, { ordered = { number, order.id, order.amount_fen, order.store } })
     end
-    return standing(ticket, waiting)
+    return number - gone
   end
 
-  local answers, issued = {}, {}
-  for index, join in ipairs(joins) do
-    local user, name, order = join[1], join[2], join[3]
-    local earlier = numbers[index] and read_ticket(queue, numbers[index])
-    if issued[user] then
-      answers[index] = issued[user]
-    elseif earlier and earlier.status == 'waiting' and queue.life.status ~= 'ended' then
+  local ranks, others, issued = {}, {}, {}
+  for index, user in ipairs(users) do
+    local earlier, order = numbers[index] and read_ticket(queue, numbers[index]), orders[index]
+    local other
+    if earlier and earlier.status == 'waiting' and queue.life.status ~= 'ended' then
       mark_seen(call, queue, earlier)
-      answers[index] = standing(earlier, rank_of(queue, earlier))
-    else
-      local refusal = closed or refuse_shopper(call, queue, user, earlier) or refuse_order(queue, order)
-        or refuse_marks(call, keys.marks, 'j', queue.terms.join_caps, join[4])
-      if not refusal then issued[user] = issue(user, name, order, earlier) end
-      answers[index] = refusal or issued[user]
+      other = { Ok = { earlier.number, rank_of(queue, earlier), earlier.boosts, earlier.joined_at_ms } }
+    elseif not issued[user] then
+      other = closed
+        or (earlier or order or is_choosy)
+          and (refuse_shopper(call, queue, user, earlier) or refuse_order(queue, order))
+        or marks[index] and refuse_marks(call, keys.marks, 'j', terms.join_caps, marks[index])
+      if not other then issued[user] = issue(user, names[index], order, earlier) end
     end
+    ranks[index] = issued[user] or 0
+    if other then others[#others + 1] = other end
   end
   write_users()
   write_tickets()
   write_places()
-  return { answers, { queue.terms, queue.life, progress } }
+  return { ranks, others, gone, call.now_ms, { terms, queue.life, progress } }
 end)

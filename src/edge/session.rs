@@ -164,6 +164,9 @@ impl Session {
             }
             op => Work::Operation(self.edge.table.run(op, caller, fields)?),
         };
+        if self.in_flight.is_empty() {
+            self.in_flight.reserve_exact(1);
+        }
         self.in_flight.push(InFlight { id: id.clone(), work, _place: place });
         Ok(Handled::Other)
     }

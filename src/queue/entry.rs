@@ -24,7 +24,7 @@ use crate::{
 struct Join {
     campaign: Id,
     /// Only with `as`.
-    order: Option<Order>,
+    order: Option<Box<Order>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -37,8 +37,19 @@ pub struct Ticket {
 
 pub struct Joiner {
     caller: Caller,
-    order: Option<Order>,
+    order: Option<Box<Order>>,
     marks: Option<Marks>,
+}
+
+#[derive(Deserialize)]
+struct Joined {
+    /// Of each new ticket; 0 for a shopper who is answered in `others`.
+    ranks: Vec<u32>,
+    others: Vec<Result<Waiting>>,
+    /// A new ticket's number is its rank plus these.
+    gone: u32,
+    at_ms: i64,
+    header: Header,
 }
 
 impl Queues {
@@ -60,22 +71,26 @@ impl Queues {
 
     async fn join_all(&'static self, id: Id, joiners: Vec<Joiner>) -> Result<Vec<Result<Ticket>>> {
         let campaign = self.campaigns.find_of(Kind::Queue, &id).await?;
-        let orders =
-            self.vet_orders(&campaign, joiners.iter().map(|joiner| joiner.order.as_ref()).collect()).await?;
-        let request: Vec<_> = joiners
-            .iter()
-            .zip(&orders)
-            .map(|(Joiner { caller, marks, .. }, order)| (&caller.user, caller.name(), order, marks))
-            .collect();
-        let decided: Option<(Vec<Result<Waiting>>, Header)> =
-            self.campaigns.call(&scripts::JOIN, &campaign, &request).await?;
+        let orders = self
+            .vet_orders(&campaign, joiners.iter().map(|joiner| joiner.order.as_deref()).collect())
+            .await?;
+        let request = (
+            Vec::from_iter(joiners.iter().map(|joiner| &joiner.caller.user)),
+            Vec::from_iter(joiners.iter().map(|joiner| joiner.caller.name())),
+            &orders,
+            Vec::from_iter(joiners.iter().map(|joiner| &joiner.marks)),
+        );
+        let decided = self.campaigns.call(&scripts::JOIN, &campaign, &request).await?;
         self.unclaim_unused(&campaign, &orders).await?;
         self.withdraw_just_refunded(&orders).await?;
 
-        let Some((answers, header)) = decided else { return Err(self.why_ended(&campaign).await?) };
-        let now_ms = clock::now_ms();
+        let Some(Joined { ranks, others, gone, at_ms, header }) = decided else {
+            return Err(self.why_ended(&campaign).await?);
+        };
+        let (mut others, now_ms) = (others.into_iter(), clock::now_ms());
+        let answer = |rank| if rank == 0 { others.next() } else { Some(Ok((gone + rank, rank, 0, at_ms))) };
         let ticket = |waiting| self.with_invite(&campaign, header.standing(waiting, now_ms));
-        Ok(answers.into_iter().map(|answer| answer.map(ticket)).collect())
+        Ok(ranks.into_iter().map_while(answer).map(|answer| answer.map(ticket)).collect())
     }
 
     async fn why_ended(&self, campaign: &Campaign) -> anyhow::Result<Error> {

@@ -1,9 +1,10 @@
 //! Looks through new boosts for bursts and rings. It runs in their commit, so a ticket is flagged
 //! before its win can be rewarded.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use indexmap::IndexSet;
 
 use crate::{
     ledger::{Session, params},
@@ -31,35 +32,63 @@ pub async fn bursts(
     Ok(findings)
 }
 
+/// Users by small numbers, with who has boosted each.
+#[derive(Default)]
+struct Graph {
+    users: IndexSet<String>,
+    /// None until read.
+    helpers: Vec<Option<Vec<usize>>>,
+}
+
+impl Graph {
+    fn index_of(&mut self, user: String) -> usize {
+        let (index, _) = self.users.insert_full(user);
+        self.helpers.resize(self.users.len(), None);
+        index
+    }
+
+    async fn read_helpers(
+        &mut self,
+        session: &mut Session,
+        campaign: i64,
+        mut owners: Vec<usize>,
+    ) -> Result<()> {
+        owners.sort_unstable();
+        owners.dedup();
+        owners.retain(|&owner| self.helpers[owner].is_none());
+        owners.iter().for_each(|&owner| self.helpers[owner] = Some(Vec::new()));
+        let sql =
+            "SELECT owner_id, helper_id FROM boosts WHERE campaign = ? AND owner_id IN (?..) LIMIT 4096";
+        let reading = session.all_among(sql, campaign, owners.iter().map(|&owner| &self.users[owner]));
+        for (owner, helper) in reading.await? {
+            let (owner, helper) = (self.index_of(owner), self.index_of(helper));
+            self.helpers[owner].get_or_insert_default().push(helper);
+        }
+        Ok(())
+    }
+}
+
 /// `boosts` has each new boost's owner and helper. Two friends who boost each other are no ring.
 pub async fn rings(
     session: &mut Session,
     campaign: i64,
     boosts: Vec<(&str, &str)>,
 ) -> Result<Vec<Finding<'static>>> {
-    let mut helpers_of = HashMap::<String, Vec<String>>::new();
+    let (mut graph, mut members) = (Graph::default(), BTreeSet::new());
     // Each user on a path was boosted by the next.
-    let mut paths =
-        Vec::from_iter(boosts.into_iter().map(|(owner, helper)| vec![owner.to_owned(), helper.to_owned()]));
-    let mut members = BTreeSet::new();
+    let start =
+        |(owner, helper): (&str, &str)| [graph.index_of(owner.into()), graph.index_of(helper.into()), 0, 0];
+    let mut paths: Vec<[usize; MAX_RING]> = boosts.into_iter().map(start).collect();
     for length in 2..=MAX_RING {
-        let unread = BTreeSet::from_iter(
-            paths.iter().map(|path| &*path[length - 1]).filter(|user| !helpers_of.contains_key(*user)),
-        );
-        let sql =
-            "SELECT owner_id, helper_id FROM boosts WHERE campaign = ? AND owner_id IN (?..) LIMIT 4096";
-        for (owner, helper) in
-            session.all_among::<(String, String)>(sql, campaign, unread.into_iter()).await?
-        {
-            helpers_of.entry(owner).or_default().push(helper);
-        }
+        graph.read_helpers(session, campaign, paths.iter().map(|path| path[length - 1]).collect()).await?;
         let mut longer = Vec::new();
-        for path in paths {
-            for helper in helpers_of.get(&path[length - 1]).into_iter().flatten() {
-                if *helper == path[0] && length > 2 {
-                    members.extend(path.clone());
-                } else if length < MAX_RING && longer.len() < MAX_PATHS && !path.contains(helper) {
-                    longer.push([&path[..], std::slice::from_ref(helper)].concat());
+        for mut path in paths {
+            for &helper in graph.helpers[path[length - 1]].iter().flatten() {
+                if helper == path[0] && length > 2 {
+                    members.extend(path[..length].iter().copied());
+                } else if length < MAX_RING && longer.len() < MAX_PATHS && !path[..length].contains(&helper) {
+                    path[length] = helper;
+                    longer.push(path);
                 }
             }
         }
@@ -67,7 +96,7 @@ pub async fn rings(
     }
     let sql = "SELECT number, status FROM tickets WHERE campaign = ? AND user_id IN (?..)";
     let tickets: Vec<(i64, String)> =
-        session.all_among(sql, campaign, members.iter().map(String::as_str)).await?;
+        session.all_among(sql, campaign, members.iter().map(|&member| &graph.users[member])).await?;
     Ok(tickets
         .into_iter()
         .filter(|(_, status)| status == "waiting")

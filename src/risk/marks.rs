@@ -7,8 +7,8 @@ use crate::ledger::{Ledger, Pages, Session, params};
 
 pub const HOLDER_CHARS: usize = 8;
 
-/// As `lua/lib/risk.lua` takes them.
-pub type Marks = [String; 4];
+/// As `lua/lib/risk.lua` takes them. Boxed, since a rush holds thousands of requests.
+pub type Marks = Box<[String; 4]>;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -97,6 +97,6 @@ impl Risk {
         marks.iter_mut().filter(|hash| list_of(hash).is_some()).for_each(String::clear);
         holder.truncate(marks::HOLDER_CHARS);
         let [device, phone, address] = marks;
-        Ok(Some([holder, device, phone, address]))
+        Ok(Some([holder, device, phone, address].into()))
     }
 }

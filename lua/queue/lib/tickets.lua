@@ -32,9 +32,14 @@ local function member_of(number)
   return string.format('%09d', number)
 end
 
-local function pack_ticket(ticket)
+-- What follows the user in a packed ticket.
+local function pack_ticket_state(ticket)
   return cmsgpack.pack(
-    ticket.user, ticket.status, ticket.attempt, ticket.boosts, ticket.received, ticket.joined_at_ms, ticket.was_near)
+    ticket.status, ticket.attempt, ticket.boosts, ticket.received, ticket.joined_at_ms, ticket.was_near)
+end
+
+local function pack_ticket(ticket)
+  return cmsgpack.pack(ticket.user) .. pack_ticket_state(ticket)
 end
 
 -- `received` also counts the boosts of the user's earlier tickets.
