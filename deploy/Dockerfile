@@ -7,6 +7,7 @@ RUN cd /source/web && npm ci --no-audit --no-fund && node pages/build.mjs
 FROM rust:1-bookworm AS server
 WORKDIR /source
 COPY Cargo.toml Cargo.lock build.rs ./
+COPY .cargo .cargo
 COPY loadtest loadtest
 COPY lua lua
 COPY migrations migrations

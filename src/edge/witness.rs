@@ -47,7 +47,8 @@ pub trait Witness: Sync {
     /// Returns what names the line.
     async fn note(&'static self, action: Action) -> Result<(i64, String)>;
 
-    async fn note_refusal(&self, line: (i64, String), code: Code) -> anyhow::Result<()>;
+    /// Comes before the action's answer.
+    async fn note_outcome(&'static self, line: (i64, String), refusal: Option<Code>) -> Result<()>;
 }
 
 impl Action {
@@ -77,9 +78,7 @@ impl Action {
     ) -> Result<T> {
         let line = witness.note(self).await?;
         let outcome = work.await;
-        if let Err(refusal) = &outcome {
-            witness.note_refusal(line, refusal.code).await.ok();
-        }
-        outcome
+        let noted = witness.note_outcome(line, outcome.as_ref().err().map(|refusal| refusal.code)).await;
+        outcome.and_then(|result| noted.map(|()| result))
     }
 }

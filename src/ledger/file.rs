@@ -11,6 +11,7 @@ use sqlx::sqlite::SqliteConnectOptions;
 
 use super::Dialect;
 
+#[derive(Clone)]
 pub struct LedgerFile(pub PathBuf);
 
 impl LedgerFile {

@@ -97,8 +97,8 @@ impl Ledger {
         let file = (dialect == Dialect::Sqlite).then(|| LedgerFile::at(url)).transpose()?;
         let _file_lock = file.as_ref().map(lock).transpose()?;
         let opening = async {
-            if let Some(LedgerFile(path)) = &file {
-                let open = async |size| sqlite::Pool::open(path.clone(), size).await.map(Pool::Sqlite);
+            if let Some(file) = &file {
+                let open = async |size| sqlite::Pool::open(file.clone(), size).await.map(Pool::Sqlite);
                 return anyhow::Ok((open(MAX_CONNECTIONS).await?, open(1).await?));
             }
             let options = AnyPoolOptions::new()
@@ -128,6 +128,18 @@ impl Ledger {
     /// Each statement commits by itself.
     pub async fn write(&self) -> Result<Session> {
         self.session(&self.writers, None).await
+    }
+
+    /// Like `write`, but a power cut may undo it until any later commit or `sync`. SQLite's log is
+    /// written in order, so nothing that follows it can outlast it.
+    pub async fn write_unsynced(&self) -> Result<Session> {
+        let Pool::Sqlite(writer) = &self.writers else { return self.write().await };
+        Ok(Session::new(self.dialect, Connection::Sqlite(writer.acquire().await?.skip_sync()?), None))
+    }
+
+    pub async fn sync(&self) -> Result<()> {
+        let Pool::Sqlite(writer) = &self.writers else { return Ok(()) };
+        writer.sync_log().await
     }
 
     /// Every statement sees the same moment.

@@ -2,21 +2,21 @@
 //! from one thread to another; on a busy core that costs more than the query.
 
 use std::{
-    path::PathBuf,
+    fs::File,
     sync::{Arc, Once},
 };
 
 use anyhow::{Context, Result};
 use futures_util::{Stream, stream};
 use parking_lot::Mutex;
-use rusqlite::{Connection, ffi};
+use rusqlite::{Connection, config::DbConfig, ffi};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc},
     task::spawn_blocking,
     time::timeout,
 };
 
-use super::{ACQUIRE_TIMEOUT, Params, Row, row::Source};
+use super::{ACQUIRE_TIMEOUT, LedgerFile, Params, Row, row::Source};
 
 const SETTINGS: &str =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000";
@@ -28,7 +28,7 @@ const PREPARED_STATEMENTS: usize = 100;
 const ROWS_AT_ONCE: usize = 512;
 
 pub struct Pool {
-    path: PathBuf,
+    file: LedgerFile,
     size: u32,
     /// The latest is used first, since its statements are prepared.
     idle: Mutex<Vec<Connection>>,
@@ -37,18 +37,20 @@ pub struct Pool {
 
 impl Pool {
     /// The pool of one connection is the writer's.
-    pub async fn open(path: PathBuf, size: u32) -> Result<Arc<Self>> {
+    pub async fn open(file: LedgerFile, size: u32) -> Result<Arc<Self>> {
         // Counting its memory has SQLite take a lock for every allocation.
         static UNCOUNTED: Once = Once::new();
         // SAFETY: the option takes one int, and every connection is opened after this has returned.
         UNCOUNTED.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
         let places = Arc::new(Semaphore::new(size as usize));
-        let pool = Arc::new(Self { path, size, idle: Mutex::default(), places });
+        let pool = Arc::new(Self { file, size, idle: Mutex::default(), places });
         pool.acquire().await.map(|_| pool)
     }
 
     fn connect(&self) -> Result<Connection> {
-        let connection = Connection::open(&self.path)?;
+        let connection = Connection::open(&self.file.0)?;
+        // Otherwise many statements are planned again for every set of values.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(PREPARED_STATEMENTS);
         connection.execute_batch(SETTINGS)?;
         if self.size == 1 {
@@ -65,8 +67,13 @@ impl Pool {
             Some(connection) => connection,
             None => spawn_blocking(move || pool.connect()).await??,
         };
-        let taken = Taken { connection: Some(connection), pool: self.clone(), _place };
+        let taken = Taken { connection: Some(connection), pool: self.clone(), skips_sync: false, _place };
         Ok(Lease { taken: Arc::new(Mutex::new(taken)), runs_in_place: false })
+    }
+
+    pub async fn sync_log(&self) -> Result<()> {
+        let log = self.file.log();
+        Ok(spawn_blocking(|| File::open(log)?.sync_data()).await??)
     }
 
     /// The last connection to close moves the log into the ledger's file.
@@ -82,12 +89,16 @@ struct Taken {
     /// None only while it is given back.
     connection: Option<Connection>,
     pool: Arc<Pool>,
+    skips_sync: bool,
     _place: OwnedSemaphorePermit,
 }
 
 impl Drop for Taken {
     fn drop(&mut self) {
-        let is_clean = |it: &Connection| it.is_autocommit() || it.execute_batch("ROLLBACK").is_ok();
+        let is_clean = |it: &Connection| {
+            (it.is_autocommit() || it.execute_batch("ROLLBACK").is_ok())
+                && (!self.skips_sync || it.execute_batch("PRAGMA synchronous = FULL").is_ok())
+        };
         let clean = self.connection.take().filter(is_clean);
         self.pool.idle.lock().extend(clean);
     }
@@ -101,6 +112,12 @@ pub struct Lease {
 }
 
 impl Lease {
+    pub fn skip_sync(self) -> Result<Self> {
+        self.taken.lock().skips_sync = true;
+        self.bind(|connection| connection.execute_batch("PRAGMA synchronous = NORMAL"))()?;
+        Ok(self)
+    }
+
     fn bind<T, Work>(&self, work: Work) -> impl FnOnce() -> T + use<T, Work>
     where
         Work: FnOnce(&Connection) -> T,

@@ -1,4 +1,5 @@
 //! Who did what, when and why. A line is written before its action runs, so none can be missing.
+//! The action does not wait for the disk, but its answer does.
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -14,6 +15,7 @@ use crate::{
 pub struct StaffLog {
     ledger: &'static Ledger,
     writes: Batcher<(), Action, (i64, String)>,
+    syncs: Batcher<(), (), ()>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -42,7 +44,7 @@ struct Line {
 
 impl StaffLog {
     pub fn new(ledger: &'static Ledger) -> Self {
-        Self { ledger, writes: Batcher::default() }
+        Self { ledger, writes: Batcher::default(), syncs: Batcher::default() }
     }
 
     pub fn register(&'static self, table: &mut Table) {
@@ -55,7 +57,7 @@ impl StaffLog {
         let id =
             |index| (now.as_millisecond(), format!("{:09}{index:03}{salt:08x}", now.subsec_nanosecond()));
         let lines = Vec::from_iter((0..actions.len()).map(id));
-        let mut session = self.ledger.write().await?;
+        let mut session = self.ledger.write_unsynced().await?;
         let rows = actions.iter().zip(&lines).map(|(Action { by, op, fields, reason }, (at_ms, id))| {
             (*at_ms, &**id, &*by.user, word(&by.role), &**op, &**fields, reason.as_deref().unwrap_or(""))
         });
@@ -89,8 +91,12 @@ impl Witness for StaffLog {
         self.writes.submit((), action, move |(), actions| self.write(actions)).await
     }
 
-    async fn note_refusal(&self, (at_ms, id): (i64, String), code: Code) -> anyhow::Result<()> {
+    async fn note_outcome(&'static self, (at_ms, id): (i64, String), refusal: Option<Code>) -> Result<()> {
+        let Some(code) = refusal else {
+            let sync = move |(), askers| async move { Ok(self.ledger.sync().await.map(|()| askers)?) };
+            return self.syncs.submit((), (), sync).await;
+        };
         let sql = "UPDATE staff_log SET refusal = ? WHERE created_at_ms = ? AND id = ?";
-        self.ledger.write().await?.execute(sql, params![word(&code), at_ms, id]).await.map(drop)
+        Ok(self.ledger.write().await?.execute(sql, params![word(&code), at_ms, id]).await.map(drop)?)
     }
 }
