@@ -12,6 +12,7 @@ mod clock;
 mod digest;
 mod edge;
 mod engine;
+mod environment;
 mod events;
 mod feed;
 mod group;

@@ -24,7 +24,6 @@ use crate::{
     monitor::Monitors,
     order::Orders,
     packet::Packets,
-    pages::Pages,
     payment::Payments,
     protocol::{Nothing, Text},
     queue::Queues,
@@ -51,7 +50,7 @@ pub struct Server {
 impl Server {
     /// `register` adds a command's own operations.
     pub async fn start(settings: Settings, register: impl FnOnce(&mut Table)) -> Result<Self> {
-        let pages = Pages::new(&settings)?;
+        let pages = settings.load_pages()?;
         crate::push::allow_io_uring(settings.io_uring);
         let secret = secrets::find_or_make(&settings.data_dir)?;
         let tokens = secrets::tokens(&secret)?;
@@ -91,7 +90,8 @@ impl Server {
             secret: secret.clone(),
             check_invite: Box::new(|invite| queues.check_invite(invite)),
         };
-        let wechat = forever(WeChat::new(&settings, services)?);
+        let (public_url, zone) = (settings.pages.public_url, settings.time_zone.clone());
+        let wechat = forever(WeChat::new(settings.wechat.clone(), public_url, zone, services)?);
         let webhooks = forever(Webhooks::new(ledger, settings.webhooks).await?);
         let series = forever(AllSeries { engine, campaigns });
         let staff = forever(Staff::new(ledger, secret.clone()));

@@ -3,7 +3,8 @@
 use hyper::{HeaderMap, header};
 use serde_json::{Value, json};
 
-use crate::{clock, edge::Response, settings::Settings};
+use super::{Features, PageSettings};
+use crate::{clock, edge::Response};
 
 /// Images may come from any HTTPS host, because avatars do. WeChat's browser reaches its bridge through frames.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https: data:; \
@@ -16,28 +17,18 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(Settings { pages, cashier, packets, wallets, wechat, .. }: &Settings) -> Self {
-        let oauth_url = wechat
-            .wechat_official_app_id
-            .as_ref()
-            .and(pages.public_url.as_ref())
-            .map(|url| format!("{url}v1/wechat/oauth"));
-        let money = json!({
-            "packet_max_shares": packets.packet_max_shares,
-            "packet_min_share_fen": packets.packet_min_share_fen,
-            "packet_max_share_fen": packets.packet_max_share_fen,
-            "withdraw_min_fen": wallets.withdraw_min_fen,
-            "withdraw_max_fen": wallets.withdraw_max_fen,
-        });
+    pub fn new(pages: &PageSettings, features: Features) -> Self {
+        let public_url = pages.public_url.as_ref().filter(|_| features.has_official_account);
+        let oauth_url = public_url.map(|url| format!("{url}v1/wechat/oauth"));
         let config = json!({
             "name": pages.brand_name,
             "has_logo": pages.brand_logo.is_some(),
             "color": pages.brand_color,
             "language": pages.language,
             "sign_in_url": pages.sign_in_url.clone().or(oauth_url),
-            "wechat": wechat.wechat_app_id.is_some(),
+            "wechat": features.has_mini_program,
             "public_url": pages.public_url,
-            "money": cashier.cashier.map(|_| money),
+            "money": features.money,
         });
         Self { config }
     }

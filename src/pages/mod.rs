@@ -9,19 +9,34 @@ use hyper::{
     header::{self, HeaderValue},
     http::request::Parts,
 };
+use serde::Serialize;
 
 pub use settings::PageSettings;
 
-use crate::{
-    edge::{Response, Table},
-    settings::Settings,
-};
+use crate::edge::{Response, Table};
 use assets::Assets;
 use document::Document;
 
 /// The bundle that the demo's own pages run. No other command serves it.
 const DEMO: &str = "demo";
 const SHOP: &str = "shop";
+
+/// What the pages must know of the rest of the server.
+pub struct Features {
+    /// None without a cashier.
+    pub money: Option<MoneyBounds>,
+    pub has_mini_program: bool,
+    pub has_official_account: bool,
+}
+
+#[derive(Serialize)]
+pub struct MoneyBounds {
+    pub packet_max_shares: i64,
+    pub packet_min_share_fen: u32,
+    pub packet_max_share_fen: u32,
+    pub withdraw_min_fen: u32,
+    pub withdraw_max_fen: u32,
+}
 
 pub struct Pages {
     assets: Assets,
@@ -30,12 +45,12 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub fn new(settings: &Settings) -> Result<Self> {
-        let is_demo = settings.pages.is_demo;
+    pub fn new(settings: &PageSettings, features: Features) -> Result<Self> {
+        let is_demo = settings.is_demo;
         let is_served = |bundle: &str| is_demo || bundle != DEMO;
         Ok(Self {
-            assets: Assets::new(is_served, settings.pages.brand_logo.as_deref())?,
-            document: Document::new(settings),
+            assets: Assets::new(is_served, settings.brand_logo.as_deref())?,
+            document: Document::new(settings, features),
             is_demo,
         })
     }

@@ -23,7 +23,7 @@ use crate::{
     jobs::Patience,
     ledger::LedgerFile,
     packet::PacketSettings,
-    pages::PageSettings,
+    pages::{Features, MoneyBounds, PageSettings, Pages},
     payment::CashierSettings,
     wallet::WalletSettings,
     webhook::WebhookSettings,
@@ -111,6 +111,23 @@ impl Settings {
             ensure!(file.exists(), "there is no ledger at {}", file.display());
         }
         self.database_url()
+    }
+
+    pub fn load_pages(&self) -> Result<Pages> {
+        let Self { cashier, packets, wallets, wechat, .. } = self;
+        let money = MoneyBounds {
+            packet_max_shares: packets.packet_max_shares,
+            packet_min_share_fen: packets.packet_min_share_fen,
+            packet_max_share_fen: packets.packet_max_share_fen,
+            withdraw_min_fen: wallets.withdraw_min_fen,
+            withdraw_max_fen: wallets.withdraw_max_fen,
+        };
+        let features = Features {
+            money: cashier.cashier.map(|_| money),
+            has_mini_program: wechat.wechat_app_id.is_some(),
+            has_official_account: wechat.wechat_official_app_id.is_some(),
+        };
+        Pages::new(&self.pages, features)
     }
 
     /// Only our own lines are logged: a library's may quote a frame, and so a token.

@@ -1,10 +1,9 @@
-//! Secrets are never flags, which other users of the machine could read.
+//! The secrets that sign tokens: where they are found, and how nodes agree on them.
 
 use std::{
     env, fs,
     io::{ErrorKind, Write},
     path::Path,
-    str::FromStr,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +13,7 @@ use super::made_folder;
 use crate::{
     digest::random_key,
     edge::{Secret, Tokens},
+    environment,
     ledger::Ledger,
 };
 
@@ -23,23 +23,12 @@ const SHOPPER_VARIABLES: [&str; 2] = ["RALLYCAST_SHOPPER_SECRET", "RALLYCAST_PRE
 const FILE: &str = "secret";
 const SETTING: &str = "secret_fingerprint";
 
-fn from_variable<T: FromStr<Err = anyhow::Error>>(name: &str) -> Result<Option<T>> {
-    match env::var(name) {
-        Err(env::VarError::NotPresent) => Ok(None),
-        text => {
-            Ok(Some(text.ok().context("not UTF-8").and_then(|text| text.parse()).context(name.to_owned())?))
-        }
-    }
-}
-
-pub fn required<T: FromStr<Err = anyhow::Error>>(name: &str) -> Result<T> {
-    from_variable(name)?.with_context(|| format!("{name} is not set"))
-}
-
 /// Accepts what `secret` signed, and what any of the optional secrets did.
 pub fn tokens(secret: &Secret) -> Result<Tokens> {
-    let secrets = Vec::from_iter([secret.clone()].into_iter().chain(from_variable(PREVIOUS_VARIABLE)?));
-    let for_shoppers = SHOPPER_VARIABLES.into_iter().filter_map(|name| from_variable(name).transpose());
+    let secrets =
+        Vec::from_iter([secret.clone()].into_iter().chain(environment::optional(PREVIOUS_VARIABLE)?));
+    let for_shoppers =
+        SHOPPER_VARIABLES.into_iter().filter_map(|name| environment::optional(name).transpose());
     Tokens::new(&secrets, &for_shoppers.collect::<Result<Vec<_>>>()?)
 }
 
@@ -50,7 +39,7 @@ pub async fn agree(ledger: &Ledger, secret: &Secret) -> Result<()> {
         return Ok(());
     }
     ensure!(
-        from_variable::<Secret>(PREVIOUS_VARIABLE)?
+        environment::optional::<Secret>(PREVIOUS_VARIABLE)?
             .is_some_and(|previous| previous.fingerprint() == recorded),
         "this node's secret is not the one that the ledger's other nodes use, so they would refuse each \
          other's tokens. Set {VARIABLE} to theirs. To change it, give the old one as {PREVIOUS_VARIABLE}; \
@@ -64,7 +53,7 @@ pub async fn record(ledger: &Ledger, secret: &Secret) -> Result<()> {
 }
 
 pub fn find(data_dir: &Path) -> Result<Secret> {
-    if let Some(secret) = from_variable(VARIABLE)? {
+    if let Some(secret) = environment::optional(VARIABLE)? {
         return Ok(secret);
     }
     let path = data_dir.join(FILE);

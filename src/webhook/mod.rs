@@ -13,10 +13,10 @@ use crate::{
     batch::Batcher,
     digest::derived_id,
     engine::Engine,
+    environment,
     events::Events,
     jobs::Jobs,
     ledger::Ledger,
-    settings::secrets,
     signed::{self, Sender},
 };
 
@@ -107,7 +107,7 @@ impl Webhooks {
     ) -> Result<Self> {
         let sender = endpoints
             .first()
-            .map(|_| Sender::new(secrets::required("RALLYCAST_WEBHOOK_SECRET")?))
+            .map(|_| Sender::new(environment::required("RALLYCAST_WEBHOOK_SECRET")?))
             .transpose()?;
         for (index, endpoint) in endpoints.iter().enumerate() {
             ensure!(

@@ -26,7 +26,6 @@ use crate::{
     pace::Turns,
     protocol::{Code, Result},
     risk::Risk,
-    settings::Settings,
 };
 
 type InviteCheck = Box<dyn Fn(&str) -> Result<()> + Send + Sync>;
@@ -55,16 +54,20 @@ pub struct WeChat {
 }
 
 impl WeChat {
-    pub fn new(settings: &Settings, services: Services) -> anyhow::Result<Self> {
-        let (wechat, public_url) = (&settings.wechat, settings.pages.public_url.clone());
-        wechat.check(public_url.is_some())?;
+    pub fn new(
+        settings: WeChatSettings,
+        public_url: Option<String>,
+        zone: TimeZone,
+        services: Services,
+    ) -> anyhow::Result<Self> {
+        settings.check(public_url.is_some())?;
         Ok(Self {
             services,
-            mini_program: wechat.mini_program()?,
-            official_account: wechat.official_account()?,
-            settings: wechat.clone(),
+            mini_program: settings.mini_program()?,
+            official_account: settings.official_account()?,
+            settings,
             public_url: public_url.unwrap_or_default(),
-            zone: settings.time_zone.clone(),
+            zone,
             codes: codes::Codes::default(),
             recipients: Turns::default(),
         })

@@ -3,7 +3,7 @@ use reqwest::Url;
 use serde::Serialize;
 
 use super::{api::App, template::Template};
-use crate::{protocol::Id, settings::secrets, signed::parse_url};
+use crate::{environment, protocol::Id, signed::parse_url};
 
 /// Which build of the mini-program a message or a code opens.
 #[derive(Clone, Copy, Serialize, clap::ValueEnum)]
@@ -77,7 +77,7 @@ impl WeChatSettings {
     }
 
     fn app(&self, id: Option<&Id>, variable: &str) -> Result<Option<App>> {
-        id.map(|id| App::new(self.wechat_api_url.clone(), id.clone(), secrets::required(variable)?))
+        id.map(|id| App::new(self.wechat_api_url.clone(), id.clone(), environment::required(variable)?))
             .transpose()
     }
 }

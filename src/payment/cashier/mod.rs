@@ -18,8 +18,8 @@ pub use wechat::{Line, Trade, WeChatPay, beijing};
 
 use super::Transfer;
 use crate::{
+    environment,
     protocol::{self, Text},
-    settings::secrets,
     signed,
 };
 
@@ -59,7 +59,7 @@ impl CashierSettings {
     pub fn http(&self) -> Result<HttpCashier> {
         let url = self.cashier_url.clone().filter(|_| self.cashier == Some(Choice::Http));
         let url = url.context("this needs `--cashier http` and --cashier-url")?;
-        HttpCashier::new(url, secrets::required("RALLYCAST_CASHIER_SECRET")?)
+        HttpCashier::new(url, environment::required("RALLYCAST_CASHIER_SECRET")?)
     }
 }
 

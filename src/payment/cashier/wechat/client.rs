@@ -20,9 +20,8 @@ use super::{
     keys::{ApiKey, Encrypted, MerchantKey, PlatformKey, Seal},
 };
 use crate::{
-    clock,
+    clock, environment,
     protocol::{Id, frame::to_json},
-    settings::secrets,
     signed::{http_client, url_under},
 };
 
@@ -85,7 +84,7 @@ impl Client {
                 settings.wechat_merchant_key.as_ref().context(needs("merchant-key"))?,
             )?,
             merchant_serial: settings.wechat_merchant_serial.clone().context(needs("merchant-serial"))?,
-            api_key: secrets::required("RALLYCAST_WECHAT_PAY_API_KEY")?,
+            api_key: environment::required("RALLYCAST_WECHAT_PAY_API_KEY")?,
             base: settings.wechat_pay_url.clone(),
             http: http_client()?,
             public_key,
