@@ -51,11 +51,5 @@ fn forever<T>(service: T) -> &'static T {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    match cli::run().await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(fault) => {
-            eprintln!("error: {fault:#}");
-            ExitCode::FAILURE
-        }
-    }
+    cli::run().await
 }

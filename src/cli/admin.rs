@@ -1,5 +1,9 @@
 use anyhow::Result;
 
+use super::{
+    on_this_machine,
+    output::{note, say},
+};
 use crate::{ledger::Ledger, protocol::Id, settings::Settings, staff};
 
 #[derive(clap::Args)]
@@ -14,10 +18,10 @@ impl Admin {
     pub async fn run(self) -> Result<()> {
         let code =
             staff::make_admin(&Ledger::open(&self.settings.database_url()?).await?, &self.login).await?;
-        eprintln!("Open this within a day, to choose the password of `{}`:", self.login);
-        let address =
-            self.settings.pages.public_url.unwrap_or_else(|| format!("http://{}", self.settings.listen));
-        println!("{}/console#setup={code}", address.trim_end_matches('/'));
+        note!("Open this within a day, to choose the password of `{}`:", self.login);
+        let local = format!("http://{}", on_this_machine(self.settings.listen));
+        let address = self.settings.pages.public_url.unwrap_or(local);
+        say!("{}/console#setup={code}", address.trim_end_matches('/'))?;
         Ok(())
     }
 }

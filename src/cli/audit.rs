@@ -1,5 +1,6 @@
 use anyhow::{Result, ensure};
 
+use super::output::say;
 use crate::{
     audit,
     engine::{Engine, PrivateRedis},
@@ -16,7 +17,7 @@ pub async fn run(settings: Settings) -> Result<()> {
         None => None,
     };
     let report = audit::run(ledger, engine.as_ref()).await?;
-    println!("{}", serde_json::to_string_pretty(&report)?);
+    say!("{}", serde_json::to_string_pretty(&report)?)?;
     ensure!(report.balanced, "the books do not balance:\n{}", report.faults.join("\n"));
     Ok(())
 }

@@ -2,25 +2,35 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::output::say;
 use crate::{engine, ledger::Ledger, settings::Settings, wechat::App};
 
 pub async fn run(settings: Settings) -> Result<()> {
-    let mut failures = 0;
-    let mut report = |service: &str, outcome: Result<Option<String>>| match outcome {
-        Ok(None) => {}
-        Ok(Some(finding)) => println!("ok    {service}: {finding}"),
-        Err(fault) => {
-            failures += 1;
-            println!("FAIL  {service}: {fault:#}");
-        }
-    };
-    report("database", try_database(&settings).await.map(Some));
-    report("redis", engine::probe(&settings.redis).await.map(Some));
-    report("cashier", try_cashier(&settings).await);
-    report("wechat app", try_app(&settings, settings.wechat.mini_program()).await);
-    report("wechat official account", try_app(&settings, settings.wechat.official_account()).await);
-    ensure!(failures == 0, "{failures} of the services failed");
+    let mut report = Report::default();
+    report.add("database", try_database(&settings).await.map(Some))?;
+    report.add("redis", engine::probe(&settings.redis).await.map(Some))?;
+    report.add("cashier", try_cashier(&settings).await)?;
+    report.add("wechat app", try_app(&settings, settings.wechat.mini_program()).await)?;
+    report.add("wechat official account", try_app(&settings, settings.wechat.official_account()).await)?;
+    ensure!(report.failures == 0, "{} of the checks failed", report.failures);
     Ok(())
+}
+
+#[derive(Default)]
+struct Report {
+    failures: usize,
+}
+
+impl Report {
+    /// What is not set up has no finding, and gets no line.
+    fn add(&mut self, subject: &str, outcome: Result<Option<String>>) -> Result<()> {
+        self.failures += usize::from(outcome.is_err());
+        match outcome {
+            Ok(None) => Ok(()),
+            Ok(Some(finding)) => say!("ok    {subject}: {finding}").map(drop),
+            Err(fault) => say!("FAIL  {subject}: {fault:#}").map(drop),
+        }
+    }
 }
 
 async fn try_database(settings: &Settings) -> Result<String> {

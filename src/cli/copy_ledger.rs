@@ -1,5 +1,6 @@
 use anyhow::{Context, Result};
 
+use super::output::note;
 use crate::{
     ledger::{Ledger, LedgerFile},
     settings::Settings,
@@ -19,9 +20,9 @@ impl CopyLedger {
         let file = LedgerFile::at(&self.settings.existing_database_url()?)?;
         let source = Ledger::connect_alone(&file.url()?).await?;
         let target = Ledger::connect(&self.target_url).await.context("--target-url")?;
-        source.copy_to(&target, |table, rows| eprintln!("{rows:>10} {table}")).await?;
+        source.copy_to(&target, |table, rows| note!("{rows:>10} {table}")).await?;
         tokio::join!(source.close(), target.close());
-        eprintln!(
+        note!(
             "Copied and verified. Give every node the target as --database-url, and start none on {} again.",
             file.0.display()
         );

@@ -7,13 +7,15 @@ mod client;
 mod copy_ledger;
 mod demo;
 mod examples;
+mod output;
 mod restore;
 mod serve;
 mod terminal;
 
 use std::{
-    io::{Write, stdout},
+    net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
+    process::ExitCode,
 };
 
 use anyhow::Result;
@@ -23,6 +25,7 @@ use crate::{
     ledger::Ledger,
     settings::{Settings, secrets, with_file, with_variables},
 };
+use output::note;
 
 /// These take the settings of `serve`, so that one file serves all, but use few of them.
 const LEDGER_COMMANDS: [&str; 4] = ["backup", "restore", "copy-ledger", "reset-secret"];
@@ -95,17 +98,32 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
     // Written straight to a pipe that closes early, it would panic.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
-    Ok(stdout().write_all(&script)?)
+    output::write(&script).map(drop)
+}
+
+/// Where a program on this machine reaches a server that listens on `listen`.
+fn on_this_machine(listen: SocketAddr) -> SocketAddr {
+    if listen.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, listen.port()).into() } else { listen }
 }
 
 async fn reset_secret(settings: Settings) -> Result<()> {
     let ledger = Ledger::open(&settings.existing_database_url()?).await?;
     secrets::record(&ledger, &secrets::find(&settings.data_dir)?).await?;
-    eprintln!("The ledger has this secret now. Restart every node with it.");
+    note!("The ledger has this secret now. Restart every node with it.");
     Ok(())
 }
 
-pub async fn run() -> Result<()> {
+pub async fn run() -> ExitCode {
+    match run_command().await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(fault) => {
+            note!("error: {fault:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run_command() -> Result<()> {
     match parse()? {
         Cli::Serve(settings) => serve::run(settings).await,
         Cli::Demo(settings) => demo::run(settings).await,

@@ -1,6 +1,7 @@
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::output::say;
 use crate::{edge::Table, server::Server, settings::Settings};
 
 pub async fn run(settings: Settings) -> Result<()> {
@@ -19,7 +20,7 @@ pub async fn start(
     let server = Server::start(settings, register).await?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), max_files, "started");
-    println!("listening on {}", server.address()?);
+    say!("listening on {}", server.address()?)?;
     let mut next_signal = async move || {
         tokio::select! {
             _ = terminate.recv() => {}

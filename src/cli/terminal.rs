@@ -1,15 +1,12 @@
 //! `token`, `call` and `watch`.
 
-use std::{
-    io::{Write, stdout},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::json;
 
-use super::client::Client;
+use super::{client::Client, output::say};
 use crate::{
     clock,
     edge::{Identity, Role},
@@ -126,7 +123,7 @@ impl Connection {
 
 impl Mint {
     pub fn run(self) -> Result<()> {
-        Ok(writeln!(stdout(), "{}", self.claims.sign(self.user, Role::Shopper)?)?)
+        say!("{}", self.claims.sign(self.user, Role::Shopper)?).map(drop)
     }
 }
 
@@ -134,7 +131,7 @@ impl Call {
     pub async fn run(self) -> Result<()> {
         let fields = serde_json::from_str(&self.json).context("the fields are not valid JSON")?;
         let result = self.connection.open().await?.call(&self.op, fields).await?;
-        Ok(writeln!(stdout(), "{result}")?)
+        say!("{result}").map(drop)
     }
 }
 
@@ -143,8 +140,7 @@ impl Watch {
         let mut client = self.connection.open().await?;
         let mut frame = client.call("sub", json!({"topic": self.topic, "after": self.after})).await?;
         frame["topic"] = self.topic.into();
-        // A reader such as `head` may leave at any time.
-        while writeln!(stdout(), "{frame}").is_ok() {
+        while say!("{frame}")? {
             frame = client.next_frame().await?;
         }
         Ok(())

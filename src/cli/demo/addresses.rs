@@ -1,18 +1,12 @@
 //! Tells the visitor where to go.
 
-use std::{
-    net::{Ipv4Addr, SocketAddr},
-    path::Path,
-};
+use std::{net::SocketAddr, path::Path};
 
 use anyhow::Result;
 use qrcode::{EcLevel, QrCode, render::unicode::Dense1x2};
 
 use super::shop::{IN_TERMINAL, STORE};
-
-pub fn on_this_machine(listen: SocketAddr) -> SocketAddr {
-    if listen.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, listen.port()).into() } else { listen }
-}
+use crate::cli::output::say;
 
 /// Where a phone on the same Wi-Fi can reach a server that listens on `listen`.
 pub fn on_local_network(listen: SocketAddr) -> Option<String> {
@@ -38,18 +32,18 @@ pub fn print(
     let code = QrCode::with_error_correction_level(&shop, EcLevel::L).map_err(anyhow::Error::msg)?;
     // Most terminals are dark, so the blocks are the code's light modules.
     let code = code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
-    println!("\n{code}\n");
-    println!("A board and two phones:  http://{local}/");
-    println!("The shopper's pages:     {shop}");
-    println!("The board alone:         http://{local}/board#token={board_token}");
+    say!("\n{code}\n")?;
+    say!("A board and two phones:  http://{local}/")?;
+    say!("The shopper's pages:     {shop}")?;
+    say!("The board alone:         http://{local}/board#token={board_token}")?;
     if public_url.is_none() {
-        println!("To let a phone on this Wi-Fi scan the code, add: --listen 0.0.0.0:8080");
+        say!("To let a phone on this Wi-Fi scan the code, add: --listen 0.0.0.0:8080")?;
     }
 
     let (program, campaign) = (std::env::args().next().unwrap_or_default(), IN_TERMINAL.campaign);
     let flags = format!("--user you --url ws://{local}/v1/ws --data-dir '{}'", data_dir.display());
-    println!("\nTo queue up from another terminal:");
-    println!(r#"  {program} call queue.join '{{"campaign":"{campaign}"}}' {flags}"#);
-    println!("  {program} watch ticket:{campaign} {flags}\nCtrl-C stops the demo.\n");
+    say!("\nTo queue up from another terminal:")?;
+    say!(r#"  {program} call queue.join '{{"campaign":"{campaign}"}}' {flags}"#)?;
+    say!("  {program} watch ticket:{campaign} {flags}\nCtrl-C stops the demo.\n")?;
     Ok(())
 }

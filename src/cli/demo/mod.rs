@@ -9,7 +9,7 @@ mod story;
 use anyhow::Result;
 use futures_util::future::OptionFuture;
 
-use super::{client::Client, serve};
+use super::{client::Client, on_this_machine, serve};
 use crate::{
     edge::{Identity, Role},
     forever,
@@ -32,7 +32,7 @@ pub async fn run(mut settings: Settings) -> Result<()> {
     pages.public_url.clone_from(&public_url);
 
     let (server, stop) = serve::start(settings, |table| guests.register(table)).await?;
-    let address = addresses::on_this_machine(server.address()?);
+    let address = on_this_machine(server.address()?);
     let url = format!("ws://{address}/v1/ws");
     let token = guests.sign(&lasting("demo", Role::Admin)?)?;
     let simulation = async {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Client, crowd::someone, shop::IN_TERMINAL};
+use crate::cli::output::say;
 
 /// Joins as one shopper, has friends boost them, and prints what their phone is sent.
 pub async fn tell(url: &str, token: &str) -> Result<()> {
@@ -11,25 +12,25 @@ pub async fn tell(url: &str, token: &str) -> Result<()> {
     let shopper = someone();
     let name = shopper["name"].as_str().unwrap_or_default();
     let ticket = phone.call("queue.join", json!({"campaign": IN_TERMINAL.campaign, "as": shopper})).await?;
-    println!("{name} joins with ticket {}", ticket["number"]);
+    say!("{name} joins with ticket {}", ticket["number"])?;
 
     let topic = format!("ticket:{}", IN_TERMINAL.campaign);
     let mut frame = phone.call("sub", json!({"topic": topic, "as": shopper})).await?;
     loop {
         let (state, event) = (&frame["state"], &frame["event"]);
         if let Some(friend) = event["by"].as_str() {
-            println!("  {friend} boosts {name} from rank {} to {}", event["from_rank"], event["to_rank"]);
+            say!("  {friend} boosts {name} from rank {} to {}", event["from_rank"], event["to_rank"])?;
         } else if let Some(rank) = state["rank"].as_u64() {
-            println!(
+            say!(
                 "  rank {rank:>2}, about {:>2} s  {}●",
                 state["eta_s"].to_string(),
                 "○".repeat(rank.min(40) as usize - 1)
-            );
+            )?;
             if rank == IN_TERMINAL.crowd - 3 && state["boosts"] == 0 {
                 friends.call("queue.boost", json!({"invite": ticket["invite"], "as": someone()})).await?;
             }
         } else {
-            println!("{name}: {}\n", state["status"].as_str().unwrap_or_default());
+            say!("{name}: {}\n", state["status"].as_str().unwrap_or_default())?;
             return Ok(());
         }
         frame = phone.next_frame().await?;

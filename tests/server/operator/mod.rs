@@ -4,6 +4,7 @@ mod released;
 
 mod copying;
 mod help;
+mod printing;
 mod restoring;
 mod secrets;
 mod upgrading;
