@@ -1,17 +1,33 @@
-//! Tries each configured service, and changes nothing.
+//! Tries each configured service and what the ledger asks of a node, and changes nothing.
 
 use anyhow::{Context, Result, ensure};
 
 use super::output::say;
-use crate::{engine, ledger::Ledger, settings::Settings, wechat::App};
+use crate::{
+    engine,
+    ledger::Ledger,
+    payment,
+    settings::{Settings, secrets},
+    wechat::App,
+};
 
 pub async fn run(settings: Settings) -> Result<()> {
     let mut report = Report::default();
-    report.add("database", try_database(&settings).await.map(Some))?;
+    let (finding, ledger) = match try_database(&settings).await {
+        Ok((finding, ledger)) => (Ok(Some(finding)), ledger),
+        Err(fault) => (Err(fault), None),
+    };
+    let ledger = ledger.as_ref();
+    report.add("database", finding)?;
+    report.add("secret", secrets::probe(&settings.data_dir, ledger).await.map(Some))?;
+    report.add("partitions", try_partitions(&settings, ledger).await)?;
     report.add("redis", engine::probe(&settings.redis).await.map(Some))?;
-    report.add("cashier", try_cashier(&settings).await)?;
-    report.add("wechat app", try_app(&settings, settings.wechat.mini_program()).await)?;
-    report.add("wechat official account", try_app(&settings, settings.wechat.official_account()).await)?;
+    report.add("cashier", try_cashier(&settings, ledger).await)?;
+    report.add("webhooks", settings.webhooks.probe())?;
+    report.add("pages", settings.load_pages().map(|_| None))?;
+    report.add("wechat", settings.wechat.check(settings.pages.public_url.is_some()).map(|()| None))?;
+    report.add("wechat app", try_app(settings.wechat.mini_program()).await)?;
+    report.add("wechat official account", try_app(settings.wechat.official_account()).await)?;
     ensure!(report.failures == 0, "{} of the checks failed", report.failures);
     Ok(())
 }
@@ -22,7 +38,7 @@ struct Report {
 }
 
 impl Report {
-    /// What is not set up has no finding, and gets no line.
+    /// An outcome with no finding gets no line.
     fn add(&mut self, subject: &str, outcome: Result<Option<String>>) -> Result<()> {
         self.failures += usize::from(outcome.is_err());
         match outcome {
@@ -33,30 +49,44 @@ impl Report {
     }
 }
 
-async fn try_database(settings: &Settings) -> Result<String> {
+/// Also returns the ledger, if the database holds one.
+async fn try_database(settings: &Settings) -> Result<(String, Option<Ledger>)> {
     let Ok(url) = settings.existing_database_url() else {
-        return Ok(format!("there is no ledger yet; `serve` makes one in {}", settings.data_dir.display()));
+        let folder = settings.data_dir.display();
+        return Ok((format!("there is no ledger yet; `serve` makes one in {folder}"), None));
     };
     let ledger = Ledger::connect(&url).await;
     let ledger = ledger
         .map_err(|fault| anyhow::anyhow!("{fault:#}; check --database-url, and that its server runs"))?;
     drop(ledger.begin().await.context("it takes no transaction")?);
     Ok(match ledger.format().await? {
-        0 => "it is empty; `serve` makes a ledger in it".into(),
-        format => format!("it holds a ledger of format {format}"),
+        0 => ("it is empty; `serve` makes a ledger in it".into(), None),
+        format => (format!("it holds a ledger of format {format}"), Some(ledger)),
     })
 }
 
-async fn try_cashier(settings: &Settings) -> Result<Option<String>> {
+async fn try_partitions(settings: &Settings, ledger: Option<&Ledger>) -> Result<Option<String>> {
+    let Some(ledger) = ledger else { return Ok(None) };
+    let Some(count) = ledger.setting_if_any("partitions").await? else { return Ok(None) };
+    ensure!(
+        settings.partitions.is_none_or(|asked| asked.to_string() == count),
+        "the ledger has {count}, which cannot change; leave --partitions out"
+    );
+    Ok(Some(format!("the ledger has {count}")))
+}
+
+async fn try_cashier(settings: &Settings, ledger: Option<&Ledger>) -> Result<Option<String>> {
     let Some(cashier) = settings.cashier.connect(settings.pages.public_url.as_deref())? else {
         return Ok(None);
     };
     settings.wallets.check_limits(cashier.payout_limits())?;
+    if let Some(ledger) = ledger {
+        payment::check_ledger(ledger, cashier).await?;
+    }
     cashier.probe().await.map(Some)
 }
 
-async fn try_app(settings: &Settings, app: Result<Option<App>>) -> Result<Option<String>> {
+async fn try_app(app: Result<Option<App>>) -> Result<Option<String>> {
     let Some(app) = app? else { return Ok(None) };
-    settings.wechat.check(settings.pages.public_url.is_some())?;
     app.probe().await.map(Some)
 }

@@ -41,7 +41,7 @@ enum Cli {
     Serve(Settings),
     /// Run the server with a sample shop, guest sign-in and simulated shoppers
     Demo(Settings),
-    /// Try each configured service without moving money; takes the settings of `serve`
+    /// Try the settings and each service without moving money; takes the settings of `serve`
     Check(Settings),
     /// Check that the books balance; takes the settings of `serve`
     Audit(Settings),

@@ -79,6 +79,11 @@ fn check_money(cashier: &dyn Cashier, money: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Refuses a cashier whose kind of money is not the one that the ledger has held.
+pub async fn check_ledger(ledger: &Ledger, cashier: &dyn Cashier) -> anyhow::Result<()> {
+    ledger.setting_if_any(MONEY).await?.map_or(Ok(()), |money| check_money(cashier, &money))
+}
+
 impl Payments {
     pub async fn new(
         ledger: &'static Ledger,
@@ -86,8 +91,8 @@ impl Payments {
         public_url: Option<&str>,
     ) -> anyhow::Result<Self> {
         let cashier = settings.connect(public_url)?;
-        if let (Some(cashier), Some(money)) = (cashier, ledger.setting_if_any(MONEY).await?) {
-            check_money(cashier, &money)?;
+        if let Some(cashier) = cashier {
+            check_ledger(ledger, cashier).await?;
         }
         let (money_is_marked, purposes, payments, transfers, verdicts, endings) = Default::default();
         let may_be_held = ledger.setting_if_any(MONEY_HELD).await?.is_some();

@@ -38,6 +38,11 @@ pub async fn agree(ledger: &Ledger, secret: &Secret) -> Result<()> {
     if recorded == secret.fingerprint() {
         return Ok(());
     }
+    check_previous(&recorded)?;
+    record(ledger, secret).await
+}
+
+fn check_previous(recorded: &str) -> Result<()> {
     ensure!(
         environment::optional::<Secret>(PREVIOUS_VARIABLE)?
             .is_some_and(|previous| previous.fingerprint() == recorded),
@@ -45,7 +50,25 @@ pub async fn agree(ledger: &Ledger, secret: &Secret) -> Result<()> {
          other's tokens. Set {VARIABLE} to theirs. To change it, give the old one as {PREVIOUS_VARIABLE}; \
          if that is lost, run `rallycast reset-secret`"
     );
-    record(ledger, secret).await
+    Ok(())
+}
+
+/// For `rallycast check`: what a start would make of the secrets.
+pub async fn probe(data_dir: &Path, ledger: Option<&Ledger>) -> Result<String> {
+    let is_given = is_given(data_dir);
+    let secret = if is_given { find(data_dir)? } else { random_key().parse()? };
+    tokens(&secret)?;
+    let recorded = match ledger {
+        Some(ledger) => ledger.setting_if_any(SETTING).await?,
+        None => None,
+    };
+    let finding = match recorded {
+        None if is_given => "it is well formed",
+        None => "there is none yet; `serve` makes one",
+        Some(recorded) if recorded == secret.fingerprint() => "it is the ledger's",
+        Some(recorded) => check_previous(&recorded).map(|()| "`serve` changes the ledger's to this one")?,
+    };
+    Ok(finding.into())
 }
 
 pub async fn record(ledger: &Ledger, secret: &Secret) -> Result<()> {
@@ -63,8 +86,12 @@ pub fn find(data_dir: &Path) -> Result<Secret> {
     })
 }
 
+fn is_given(data_dir: &Path) -> bool {
+    env::var_os(VARIABLE).is_some() || data_dir.join(FILE).exists()
+}
+
 pub fn find_or_make(data_dir: &Path) -> Result<Secret> {
-    if env::var_os(VARIABLE).is_none() && !data_dir.join(FILE).exists() {
+    if !is_given(data_dir) {
         // Whole or not at all, with mode 0600; of two nodes, the first decides.
         let mut draft = NamedTempFile::new_in(made_folder(data_dir)?)?;
         writeln!(draft, "{}", random_key())?;

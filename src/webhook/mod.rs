@@ -4,7 +4,7 @@
 mod log;
 mod sending;
 
-use std::str::FromStr;
+use std::{collections::HashSet, str::FromStr};
 
 use anyhow::{Result, ensure};
 use reqwest::Url;
@@ -55,6 +55,21 @@ pub struct WebhookSettings {
     webhook: Vec<Endpoint>,
 }
 
+impl WebhookSettings {
+    /// For `rallycast check`. It sends nothing, since any message would be taken for an event.
+    pub fn probe(&self) -> Result<Option<String>> {
+        Ok(self.sender()?.map(|_| "their secret is well formed; only an event tries an endpoint".into()))
+    }
+
+    /// None if there is no endpoint.
+    fn sender(&self) -> Result<Option<Sender>> {
+        let ids = HashSet::<_>::from_iter(self.webhook.iter().map(|endpoint| &endpoint.id));
+        ensure!(ids.len() == self.webhook.len(), "--webhook names one URL twice");
+        let sender = || Sender::new(environment::required("RALLYCAST_WEBHOOK_SECRET")?);
+        (!ids.is_empty()).then(sender).transpose()
+    }
+}
+
 #[derive(Clone)]
 struct Endpoint {
     url: Url,
@@ -101,20 +116,8 @@ pub struct Webhooks {
 }
 
 impl Webhooks {
-    pub async fn new(
-        ledger: &'static Ledger,
-        WebhookSettings { webhook: endpoints }: WebhookSettings,
-    ) -> Result<Self> {
-        let sender = endpoints
-            .first()
-            .map(|_| Sender::new(environment::required("RALLYCAST_WEBHOOK_SECRET")?))
-            .transpose()?;
-        for (index, endpoint) in endpoints.iter().enumerate() {
-            ensure!(
-                endpoints[..index].iter().all(|earlier| earlier.id != endpoint.id),
-                "--webhook names one URL twice"
-            );
-        }
+    pub async fn new(ledger: &'static Ledger, settings: WebhookSettings) -> Result<Self> {
+        let (sender, endpoints) = (settings.sender()?, settings.webhook);
         let ledger_id = ledger.setting_if_any("ledger_id").await?.unwrap_or_default();
         Ok(Self { ledger, ledger_id, endpoints, sender, attempts: Batcher::default() })
     }

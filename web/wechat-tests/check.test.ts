@@ -96,6 +96,10 @@ const WRONG: Record<string, [Change, RegExp, Mode?]> = {
   "API key": [() => ({ WECHAT_PAY_API_KEY: "x".repeat(32) }), /cashier: .*RALLYCAST_WECHAT_PAY_API_KEY/, "certificate"],
   "length of API key": [() => ({ WECHAT_PAY_API_KEY: "x".repeat(31) }), /cashier: .*32 characters/],
   "public URL": [() => ({ PUBLIC_URL: "http://shop.example/" }), /cashier: .*https/],
+  "template without a mini-program": [
+    () => ({ WECHAT_APP_ID: undefined, WECHAT_TEMPLATE: "won T1 thing1={title}" }),
+    /wechat: .*--wechat-app-id/,
+  ],
   "smallest withdrawal": [() => ({ WITHDRAW_MIN_FEN: "9" }), /cashier: .*--withdraw-min-fen/],
   "largest withdrawal": [() => ({ WITHDRAW_MAX_FEN: "200000" }), /cashier: .*--withdraw-max-fen/],
   database: [
@@ -112,7 +116,7 @@ describe("rallycast check", { concurrency: 4 }, () => {
       const { status, output, passed, failed, mistakes } = await check(t, change, mode);
       assert.deepEqual([status, failed, mistakes], [0, [], []], output);
       const services = passed.map((line) => /^ok +(.*?):/.exec(line)?.[1]);
-      assert.deepEqual(services.sort(), ["cashier", "database", "redis", "wechat app", "wechat official account"]);
+      assert.deepEqual(services, ["database", "secret", "redis", "cashier", "wechat app", "wechat official account"]);
     });
   }
 

@@ -2,6 +2,7 @@
 
 mod released;
 
+mod checking;
 mod copying;
 mod help;
 mod printing;
