@@ -4,6 +4,7 @@ mod bills;
 mod cashier;
 mod collecting;
 mod hold;
+mod parked;
 mod payments;
 mod sending;
 mod transfers;
@@ -28,7 +29,7 @@ use crate::{
     edge::{Access, Identity, Response, Table, json_response},
     jobs::Jobs,
     ledger::{Ledger, Lookups},
-    protocol::{Code, Nothing, Result, Text, frame::to_json},
+    protocol::{Code, Result, frame::to_json},
 };
 use cashier::{Callback, Cashier};
 
@@ -47,12 +48,6 @@ pub trait Purpose: Sync {
 
     /// It was never paid. Should money still come, it is refunded without a word to the activity.
     async fn closed(&'static self, payment: &Payment) -> Result<()>;
-}
-
-#[derive(serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct GiveUp {
-    withdrawal: Text<1, 32>,
 }
 
 pub struct Payments {
@@ -116,9 +111,7 @@ impl Payments {
         self.register_payments(table);
         self.register_bills(table);
         self.register_hold(table);
-        table.operation("withdrawal.give_up", Access::Admin, move |_, GiveUp { withdrawal }| async move {
-            self.give_up(&withdrawal).await.map(|()| Nothing {})
-        });
+        self.register_parked(table);
         table.routes.add(Method::POST, "cashier/callback", move |head, body| {
             self.answer_callback(head.headers, body)
         });

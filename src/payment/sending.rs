@@ -10,6 +10,7 @@ use tokio::time::timeout;
 use super::{
     Payments, Transfer, TransferKind, TransferStatus,
     cashier::Sent,
+    parked::GIVEN_UP,
     transfers::{LANE, WITHDRAWAL_HEAD_START_MS},
 };
 use crate::{
@@ -21,8 +22,6 @@ use crate::{
     protocol::{Code, Result},
 };
 
-/// The reason of a withdrawal that is not to be sent again.
-const GIVEN_UP: &str = "given_up";
 const HOLD_INTERVAL: Duration = Duration::from_secs(2);
 const MIN_QUERY_INTERVAL_MS: i64 = 250;
 const MAX_QUERY_INTERVAL_MS: i64 = 60_000;
@@ -52,20 +51,6 @@ impl Payments {
         timeout(Duration::from_millis(WITHDRAWAL_HEAD_START_MS as u64), self.advance(id)).await.ok();
     }
 
-    /// For a withdrawal that the cashier keeps refusing. Its job ends it, once the cashier has said
-    /// that it does not have it: only the job can know that no attempt is on its way.
-    pub(super) async fn give_up(&self, id: &str) -> Result<()> {
-        let mut transaction = self.ledger.begin().await?;
-        let sql = "UPDATE transfers SET reason = ? WHERE id = ? AND kind = 'withdrawal'";
-        if !jobs::is_parked(&mut transaction, LANE, id).await?
-            || transaction.execute(sql, params![GIVEN_UP, id]).await? == 0
-        {
-            return Err(Code::NotFound.because("no such withdrawal is parked"));
-        }
-        jobs::hasten(&mut transaction, LANE, &[id]).await?;
-        Ok(transaction.commit().await?)
-    }
-
     pub(super) async fn advance(&'static self, id: &str) -> anyhow::Result<Step> {
         if self.is_held().await? {
             return Ok(Step::Again(HOLD_INTERVAL));
@@ -92,6 +77,12 @@ impl Payments {
         let awaits_reply = transfer.kind == TransferKind::Withdrawal && transfer.params.is_none();
         match cashier.query_transfer(&transfer).await? {
             Sent::Stuck(cause) => return Ok(Step::Park(cause)),
+            Sent::Forgotten => {
+                return Ok(Step::Park(format!(
+                    "{number} is too old for the cashier to say whether it was paid; \
+                     look for it on the cashier's statement, and use withdrawal.settle"
+                )));
+            }
             Sent::Unknown if transfer.reason == GIVEN_UP => {
                 self.end(number, Sent::Failed { cause: Some("an admin gave it up".into()) }).await?;
                 return Ok(Step::Done);
@@ -159,7 +150,7 @@ impl Payments {
                 tracing::warn!(number, cause, "the cashier failed a transfer");
                 (TransferStatus::Failed, None, cause)
             }
-            Sent::Pending | Sent::Stuck(_) | Sent::Unknown => return Ok(()),
+            Sent::Pending | Sent::Stuck(_) | Sent::Unknown | Sent::Forgotten => return Ok(()),
         };
         self.submit(Ending {
             number,

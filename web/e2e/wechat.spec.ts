@@ -117,7 +117,8 @@ test("shoppers sign in, set a profile, pay and withdraw, and the bill is checked
   await picture(boss, "mismatches");
 });
 
-test("after a restore, an admin lists what WeChat has paid out and releases the money", async ({ shop, wechat }) => {
+/** A leader who can fill their own wallet, ¥5 at a time. */
+async function leaderOf(shop: Shop, wechat: StandIn) {
   const { user } = await shop.call("wechat.sign_in", { code: wechat.accounts.login("amy") });
   const openId = wechat.accounts.openid("amy");
   const as = { user, leader: true, payer: `${MINI_PROGRAM.appid}:${openId}` };
@@ -126,6 +127,11 @@ test("after a restore, an admin lists what WeChat has paid out and releases the 
     await wechat.orders.pay(payment.params);
     await expect(() => shop.call("packet.grab", { as, packet })).toPass();
   };
+  return { user, openId, as, grab };
+}
+
+test("after a restore, an admin lists what WeChat has paid out and releases the money", async ({ shop, wechat }) => {
+  const { user, openId, as, grab } = await leaderOf(shop, wechat);
   const backup = `${shop.server.folder}/backup`;
   await grab("kept");
   await rallycast(shop, "backup", backup);
@@ -158,6 +164,28 @@ test("after a restore, an admin lists what WeChat has paid out and releases the 
   await click(dialog(boss), "Close");
   await expect(notice).toBeHidden();
   expect(await shop.call("wallet.get", { as })).toEqual({ balance_fen: 0 });
+});
+
+test("an admin settles a withdrawal that WeChat has forgotten", async ({ shop, wechat }) => {
+  const { as, grab } = await leaderOf(shop, wechat);
+  await grab("only");
+  wechat.fail("create_transfer", { status: 400, code: "INVALID_REQUEST" }, { times: Infinity });
+  await shop.call("wallet.withdraw", { as, key: "k", amount_fen: 300 });
+  await shop.server.sql(`UPDATE transfers SET created_at_ms = created_at_ms - ${30 * DAY_MS}`);
+  await expect(async () => {
+    await shop.call("job.retry", { job: "transfer" });
+    await expect
+      .poll(async () => JSON.stringify(await shop.call("job.list", {})), { timeout: 2000 })
+      .toContain("too old");
+  }).toPass();
+
+  const boss = await admin(shop);
+  await open(boss, "Parked jobs");
+  await picture(boss, "forgotten");
+  await click(row(boss, "too old"), "Was not paid");
+  await answer(boss, "Return it to the wallet", { Reason: "It is not on the statement" });
+  await expect(boss.getByText("No job is parked.")).toBeVisible();
+  expect(await shop.call("wallet.get", { as })).toEqual({ balance_fen: 500 });
 });
 
 test("the board, the poster and an invite show mini-program codes, or else links", async ({ shop, wechat }) => {

@@ -46,8 +46,8 @@ async function settled(shop: Shop): Promise<void> {
   await win(shop, witness);
   await arrival(() => shop.wechat.messages.to(witness.person));
   const running = `SELECT id FROM jobs WHERE lane = 'wechat_message' AND due_at_ms < ${Date.now() + HOUR_MS}`;
-  const ids = (await shop.sql(running)).split("\n").map((id) => `'${id}'`);
-  await eventually(async () => assert.equal(await shop.sql(`${running} AND id IN (${ids.join()})`), ""));
+  const ids = (await shop.server.sql(running)).split("\n").map((id) => `'${id}'`);
+  await eventually(async () => assert.equal(await shop.server.sql(`${running} AND id IN (${ids.join()})`), ""));
 }
 
 describe("subscribe messages", { concurrency: true }, () => {
@@ -229,7 +229,7 @@ describe("subscribe messages", { concurrency: true }, () => {
     await arrival(async () => (await shop.admin("job.list", {})).items, 1);
     assert.match((await parkedJob(shop, "wechat_message")).cause, /40164/);
 
-    await shop.sql(`UPDATE events SET body = json_set(body, '$.at_ms', ${Date.now() - 660_000})`);
+    await shop.server.sql(`UPDATE events SET body = json_set(body, '$.at_ms', ${Date.now() - 660_000})`);
     plan.times = 0;
     await shop.admin("job.retry", { job: "wechat_message" });
     await settled(shop);

@@ -224,7 +224,7 @@ it("after all that, no reply, token or log line holds a session key, a secret or
     secrets.filter((secret) => said.includes(secret)),
     [],
   );
-  const ledger = await shop.sql(".dump");
+  const ledger = await shop.server.sql(".dump");
   assert.deepEqual(
     phones.filter((phone) => ledger.includes(phone)),
     [],

@@ -171,7 +171,9 @@ describe("an unclear outcome", { concurrency: true }, () => {
     const { payment } = await leader.call("packet.create", request);
     await leader.call("packet.create", request);
     assert.equal(wechat.calls("prepay", payment.id).length, 1);
-    await shop.sql(`UPDATE payments SET created_at_ms = created_at_ms - ${1.9 * HOUR_MS} WHERE id = '${payment.id}'`);
+    await shop.server.sql(
+      `UPDATE payments SET created_at_ms = created_at_ms - ${1.9 * HOUR_MS} WHERE id = '${payment.id}'`,
+    );
     await orders.pay((await leader.call("packet.create", request)).payment.params);
     assert.equal(wechat.calls("prepay", payment.id).length, 2);
     assertIdentical("prepay", payment.id);

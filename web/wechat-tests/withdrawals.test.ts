@@ -103,6 +103,7 @@ describe("withdrawals", { concurrency: true }, () => {
     wechat.fail("create_transfer", { status: 403, code: "NO_AUTH" }, { about, times: Infinity });
     const { withdrawal } = await withdraw(amy, 300);
     await parkedJob(shop, withdrawal);
+    await assert.rejects(shop.admin("withdrawal.settle", { withdrawal, paid: true }), { code: "conflict" });
     await shop.admin("withdrawal.give_up", { withdrawal });
     await withdrawalBecomes(amy, withdrawal, "failed");
     assert.equal(await balanceOf(amy), 500);
@@ -121,20 +122,33 @@ describe("withdrawals", { concurrency: true }, () => {
     assert.equal(await balanceOf(amy), 200);
   });
 
-  it("one too old for WeChat to remember is not sent again", async () => {
-    const { amy, withdrawal } = await unconfirmed();
-    const sent = wechat.calls("create_transfer", withdrawal).length;
-    const [transfer] = transfers.of(amy.person);
-    assert.ok(transfer);
-    transfer.state = "TRANSFERING";
-    await ageWithdrawal(shop, withdrawal, 31 * DAY_MS);
-    transfers.all.delete(withdrawal);
-    await eventually(async () => {
-      await hasten(shop, withdrawal);
-      assert.match(JSON.stringify(await shop.admin("job.list", {})), new RegExp(withdrawal));
+  for (const [paid, status, balanceFen] of [
+    [true, "succeeded", 200],
+    [false, "failed", 500],
+  ] as const) {
+    it(`one too old for WeChat to remember is not sent again, and an admin settles it as ${status}`, async () => {
+      const { amy, withdrawal, transfer } = await unconfirmed();
+      const sent = wechat.calls("create_transfer", withdrawal).length;
+      const settle = (paid: boolean) => shop.admin("withdrawal.settle", { withdrawal, paid });
+      transfer.state = "TRANSFERING";
+      await assert.rejects(settle(paid), { code: "conflict" });
+
+      await ageWithdrawal(shop, withdrawal, 31 * DAY_MS);
+      transfers.all.delete(withdrawal);
+      await eventually(async () => {
+        await hasten(shop, withdrawal);
+        assert.match(JSON.stringify(await shop.admin("job.list", {})), new RegExp(`${withdrawal} is too old`));
+      });
+      assert.equal(await balanceOf(amy), 200);
+
+      await settle(paid);
+      await settle(paid);
+      await assert.rejects(settle(!paid), { code: "conflict" });
+      await withdrawalBecomes(amy, withdrawal, status);
+      assert.doesNotMatch(JSON.stringify(await shop.admin("job.list", {})), new RegExp(withdrawal));
+      assert.deepEqual([wechat.calls("create_transfer", withdrawal).length, await balanceOf(amy)], [sent, balanceFen]);
     });
-    assert.deepEqual([wechat.calls("create_transfer", withdrawal).length, await balanceOf(amy)], [sent, 200]);
-  });
+  }
 
   it("the smallest and largest amounts go, and those beyond them never reach WeChat", async () => {
     const amy = await shopperWith(shop, 20_000);

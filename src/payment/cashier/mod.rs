@@ -113,6 +113,9 @@ pub enum Sent {
     Stuck(String),
     /// The cashier has never heard of the number.
     Unknown,
+    /// It is too old for the cashier to say whether it has heard of it.
+    #[serde(skip)]
+    Forgotten,
 }
 
 /// What a verified callback says.

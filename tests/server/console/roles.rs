@@ -15,7 +15,7 @@ const FOR_ADMINS: &str = "api.describe audit batch.get batch.issue batch.list ba
     order.refund order.report packet.list parked.list parked.retry payment.list reward.void risk.list risk.set \
     risk.unset series.create series.edit series.end series.list staff.create staff.edit staff.list staff.reset \
     statement.get store.put transfer.list user.erase user.export webhook.log bill.check bill.list restore.get \
-    restore.release wechat.find withdrawal.give_up audit.get";
+    restore.release wechat.find withdrawal.give_up withdrawal.settle audit.get";
 /// These name nothing that belongs to someone else, or what they name is meant to be passed round.
 const FOR_SHOPPERS: &str = "campaign.track group.confirm group.join group.open invite.get packet.create \
     points.spend queue.boost queue.join wallet.withdraw wechat.consent wechat.renew wechat.scene \

@@ -124,6 +124,7 @@ export interface Operations {
   "withdrawal.get": { access: "shopper"; request: WithdrawalNamed; result: Withdrawal };
   "withdrawal.give_up": { access: "admin"; request: GiveUp; result: object };
   "withdrawal.list": { access: "shopper"; request: GroupPaging; result: WithdrawalPage };
+  "withdrawal.settle": { access: "admin"; request: Settle; result: object };
 }
 
 export interface Topics {
@@ -1832,6 +1833,13 @@ type WithdrawalPage = {
   items: Withdrawal[];
   /** The `after` of the next page; null on the last. */
   next: string | null;
+};
+
+type Settle = {
+  /** Whether the cashier's own statement shows that it reached its user. */
+  paid: boolean;
+  reason?: string;
+  withdrawal: string;
 };
 
 type RecentBoost = {

@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import type { TestContext } from "node:test";
-import { promisify } from "node:util";
 
 import pLimit from "p-limit";
 import { type Op, RallycastError, type RequestOf, type ResultOf } from "rallycast-client";
@@ -138,14 +135,5 @@ export class Shop {
       after = page.next;
     }
     return events.filter((event) => event.type === type);
-  }
-
-  /** For what no operation does: to make the ledger's rows older, or to see a job that is not parked. */
-  async sql(statements: string): Promise<string> {
-    const file = join(this.server.folder, "ledger.sqlite");
-    const { stdout } = await promisify(execFile)("sqlite3", ["-bail", "-cmd", ".timeout 30000", file, statements], {
-      maxBuffer: Infinity,
-    });
-    return stdout.trim();
   }
 }

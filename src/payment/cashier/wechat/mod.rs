@@ -145,9 +145,7 @@ impl WeChatPay {
         let (number, age_ms) = (payout.number(), clock::now_ms() - payout.created_at_ms);
         let found = unless("NOT_FOUND", self.client.get(&format!("{TRANSFERS}/out-bill-no/{number}")).await)?;
         let Some::<TransferBill>(bill) = found else {
-            let too_old =
-                || format!("{number} is too old for WeChat Pay to say whether it was paid; see its 资金账单");
-            return Ok(if age_ms > TRANSFER_MEMORY_MS { Sent::Stuck(too_old()) } else { Sent::Unknown });
+            return Ok(if age_ms > TRANSFER_MEMORY_MS { Sent::Forgotten } else { Sent::Unknown });
         };
         ensure!(*bill.out_bill_no == number, "the reply is for another transfer");
         check_amount(payout, bill.transfer_amount)?;

@@ -1,10 +1,11 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { promisify } from "node:util";
 
 import { binary } from "../../scripts/binary.js";
 
@@ -55,6 +56,15 @@ export class Server {
       if (this.port) return this;
     }
     throw new Error("the server did not start");
+  }
+
+  /** For what no operation does: to make the ledger's rows older, or to see a job that is not parked. */
+  async sql(statements: string): Promise<string> {
+    const file = join(this.folder, "ledger.sqlite");
+    const { stdout } = await promisify(execFile)("sqlite3", ["-bail", "-cmd", ".timeout 30000", file, statements], {
+      maxBuffer: Infinity,
+    });
+    return stdout.trim();
   }
 
   async stop(): Promise<void> {

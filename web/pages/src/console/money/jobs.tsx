@@ -23,6 +23,8 @@ const LANE: Record<string, string | undefined> = {
   consolation: t("发放安慰奖", "Consolations"),
 };
 
+const idIn = (job: string) => job.replace("transfer/", "");
+
 function giveUp(job: string) {
   return ask({
     title: t("放弃这笔提现", "Give up the withdrawal"),
@@ -31,7 +33,7 @@ function giveUp(job: string) {
       "Once the cashier says that it never had it, the withdrawal fails and the money is back in the wallet.",
     ),
     op: "withdrawal.give_up",
-    given: { withdrawal: job.replace("transfer/", "") },
+    given: { withdrawal: idIn(job) },
     wording: {
       not_found: t("只能放弃搁置的提现，退款不能放弃", "Only a parked withdrawal can be given up, and no refund."),
     },
@@ -39,7 +41,29 @@ function giveUp(job: string) {
   });
 }
 
-function retryButtons({ job, lane }: { job: string; lane: string }) {
+function settle(job: string, paid: boolean) {
+  return ask({
+    title: paid ? t("记为已付款", "Book it as paid") : t("退回用户钱包", "Return it to the wallet"),
+    text: t(
+      "请先在微信支付的资金账单中核对这个单号。此操作不能撤销。",
+      "First look for its number in WeChat Pay’s 资金账单. This cannot be undone.",
+    ),
+    op: "withdrawal.settle",
+    given: { withdrawal: idIn(job), paid },
+    weight: "destructive",
+  });
+}
+
+function jobButtons({ job, lane, cause }: { job: string; lane: string; cause: string }) {
+  // The server names the operation in the cause of a withdrawal that no retry can end.
+  if (lane === "transfer" && cause.includes("withdrawal.settle")) {
+    return (
+      <>
+        <Button act={() => settle(job, true)}>{t("已付款", "Was paid")}</Button>
+        <Button act={() => settle(job, false)}>{t("未付款", "Was not paid")}</Button>
+      </>
+    );
+  }
   return (
     <>
       <Button act={() => client.call("job.retry", { job })}>{RETRY}</Button>
@@ -73,7 +97,7 @@ export function Jobs({ title }: ScreenProps) {
             [WORDS.kind, ({ lane }) => LANE[lane] ?? lane.replace(/^webhook_.*/, "Webhook")],
             [t("失败次数", "Failures"), ({ failures }) => failures, "number"],
             [WORDS.cause, ({ cause }) => cause, "prose"],
-            ["", retryButtons, "buttons"],
+            ["", jobButtons, "buttons"],
           ]}
         />
       </Card>

@@ -49,6 +49,7 @@ const ACTIONS: Record<string, string | undefined> = {
   "user.erase": t("抹除用户信息", "Erased a user’s details"),
   "user.export": t("查阅用户数据", "Read a user’s data"),
   "withdrawal.give_up": t("放弃提现", "Gave up a withdrawal"),
+  "withdrawal.settle": t("人工核定提现", "Settled a withdrawal"),
 } satisfies Partial<Record<Op | "export", string>>;
 
 export function Log({ title }: ScreenProps) {
