@@ -3,7 +3,7 @@
 mod bills;
 mod cashier;
 mod collecting;
-mod hold;
+mod money_hold;
 mod parked;
 mod payments;
 mod sending;
@@ -19,7 +19,7 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 
 pub use cashier::{CashierSettings, Choice, HttpCashier, PayoutLimits};
-pub use hold::MONEY_HELD;
+pub use money_hold::MONEY_HELD;
 pub use payments::{NewPayment, Payable, Payment, Purchase, Status as PaymentStatus, close_soon, open};
 pub use transfers::{NewTransfer, Transfer, TransferKind, TransferStatus, start};
 
@@ -110,7 +110,7 @@ impl Payments {
     pub fn register(&'static self, table: &mut Table) {
         self.register_payments(table);
         self.register_bills(table);
-        self.register_hold(table);
+        self.register_money_hold(table);
         self.register_parked(table);
         table.routes.add(Method::POST, "cashier/callback", move |head, body| {
             self.answer_callback(head.headers, body)

@@ -48,7 +48,7 @@ pub struct Transfer {
     pub status: TransferStatus,
     pub(super) attempt: i64,
     /// The `payer` that asked for a withdrawal.
-    pub(super) payee: String,
+    pub(super) payer: String,
     /// None until the cashier has replied to a withdrawal; null if there is nothing to confirm.
     pub params: Option<Value>,
 }
@@ -60,7 +60,7 @@ pub struct NewTransfer {
     amount_fen: i64,
     reference: String,
     reason: &'static str,
-    payee: String,
+    payer: String,
     is_of_a_sale: bool,
 }
 
@@ -78,7 +78,7 @@ impl NewTransfer {
             amount_fen,
             reference: reference.into(),
             reason: "",
-            payee: String::new(),
+            payer: String::new(),
             is_of_a_sale: false,
         }
     }
@@ -88,8 +88,8 @@ impl NewTransfer {
         Self { reason, ..Self::new(refund_id(payment), TransferKind::Refund, user, amount_fen, payment) }
     }
 
-    pub fn withdrawal(id: &str, user: &str, payee: &str, amount_fen: i64) -> Self {
-        Self { payee: payee.into(), ..Self::new(id.into(), TransferKind::Withdrawal, user, amount_fen, user) }
+    pub fn withdrawal(id: &str, user: &str, payer: &str, amount_fen: i64) -> Self {
+        Self { payer: payer.into(), ..Self::new(id.into(), TransferKind::Withdrawal, user, amount_fen, user) }
     }
 
     pub fn grab(packet: &str, user: &str, amount_fen: i64) -> Self {
@@ -140,7 +140,7 @@ pub async fn start(
             new.reason,
             now_ms,
             "",
-            &*new.payee,
+            &*new.payer,
         )
     });
     transaction.insert_many("transfers", &columns, rows).await?;
@@ -172,7 +172,7 @@ impl Transfer {
             created_at_ms: clock::now_ms(),
             status: TransferStatus::Pending,
             attempt: 0,
-            payee: String::new(),
+            payer: String::new(),
             params: None,
         }
     }
@@ -182,7 +182,7 @@ impl Transfer {
     }
 
     fn read(
-        (id, kind, user, amount_fen, reference, reason, created_at_ms, status, attempt, params, payee): Row,
+        (id, kind, user, amount_fen, reference, reason, created_at_ms, status, attempt, params, payer): Row,
     ) -> Result<Self> {
         let (kind, status, params) =
             (from_word(&kind)?, from_word(&status)?, serde_json::from_str(&params).ok());
@@ -197,7 +197,7 @@ impl Transfer {
             status,
             attempt,
             params,
-            payee,
+            payer,
         })
     }
 

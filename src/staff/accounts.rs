@@ -16,7 +16,8 @@ use crate::{
 pub const USER_PREFIX: &str = "account:";
 
 #[derive(Clone, Serialize, JsonSchema)]
-pub struct Account {
+#[schemars(rename = "Account")]
+pub struct StaffAccount {
     pub login: String,
     pub name: Text<1, 128>,
     pub role: Role,
@@ -60,14 +61,14 @@ struct Named {
 
 #[derive(Serialize, JsonSchema)]
 struct Invited {
-    account: Account,
+    account: StaffAccount,
     /// Sets the password, once, within a day.
     code: String,
 }
 
 type Row = (String, String, String, String, i64, i64, String, String, i64);
 
-impl Account {
+impl StaffAccount {
     fn new(login: &Id, name: Text<1, 128>, role: Role, stores: Vec<StoreId>) -> Self {
         let (password_hash, code) = Default::default();
         Self {
@@ -164,19 +165,19 @@ pub async fn begin(ledger: &Ledger) -> anyhow::Result<Session> {
 pub async fn make_admin(ledger: &Ledger, login: &Id) -> anyhow::Result<String> {
     events::create_counter(ledger).await?;
     let mut transaction = begin(ledger).await?;
-    let new = Account::new(login, from_word(login)?, Role::Admin, Vec::new());
-    let mut account = Account {
+    let new = StaffAccount::new(login, from_word(login)?, Role::Admin, Vec::new());
+    let mut account = StaffAccount {
         role: Role::Admin,
         disabled: false,
-        ..Account::read(&mut transaction, login).await?.unwrap_or(new)
+        ..StaffAccount::read(&mut transaction, login).await?.unwrap_or(new)
     };
     let code = account.invite();
     account.save(transaction).await?;
     Ok(code)
 }
 
-async fn existing(session: &mut Session, login: &str) -> Result<Account> {
-    Account::read(session, login).await?.ok_or(Code::NotFound.because("there is no such account"))
+async fn existing(session: &mut Session, login: &str) -> Result<StaffAccount> {
+    StaffAccount::read(session, login).await?.ok_or(Code::NotFound.because("there is no such account"))
 }
 
 impl Staff {
@@ -191,7 +192,7 @@ impl Staff {
         table.operation("staff.list", Access::Admin, move |_, Paging::<Id> { after, limit }| async move {
             let params = params![after.as_deref().unwrap_or(""), limit.to_fetch() as i64];
             let accounts =
-                Account::all(&mut self.ledger.read().await?, "login > ? ORDER BY login LIMIT ?", params)
+                StaffAccount::all(&mut self.ledger.read().await?, "login > ? ORDER BY login LIMIT ?", params)
                     .await?;
             Ok(Page::of(
                 accounts.into_iter().map(|account| (account.login.clone(), account)).collect(),
@@ -202,8 +203,9 @@ impl Staff {
 
     /// A repeat gives a new code, as long as the first has not been used.
     async fn create(&self, Create { login, name, role, stores }: Create) -> Result<Invited> {
-        let (mut transaction, new) = (begin(self.ledger).await?, Account::new(&login, name, role, stores));
-        match Account::read(&mut transaction, &login).await? {
+        let (mut transaction, new) =
+            (begin(self.ledger).await?, StaffAccount::new(&login, name, role, stores));
+        match StaffAccount::read(&mut transaction, &login).await? {
             None => self.invite(transaction, new).await,
             Some(first)
                 if first.version == 1
@@ -215,14 +217,14 @@ impl Staff {
         }
     }
 
-    async fn invite(&self, transaction: Session, mut account: Account) -> Result<Invited> {
+    async fn invite(&self, transaction: Session, mut account: StaffAccount) -> Result<Invited> {
         let code = account.invite();
         account.save(transaction).await?;
         self.enforce(&account);
         Ok(Invited { account, code })
     }
 
-    async fn edit(&self, Edit { login, name, role, stores, disabled }: Edit) -> Result<Account> {
+    async fn edit(&self, Edit { login, name, role, stores, disabled }: Edit) -> Result<StaffAccount> {
         let mut transaction = begin(self.ledger).await?;
         let old = existing(&mut transaction, &login).await?;
         let mut new = old.clone();
@@ -231,10 +233,11 @@ impl Staff {
         new.version +=
             i64::from((new.role, &new.stores, new.disabled) != (old.role, &old.stores, old.disabled));
 
-        let is_in_charge = |account: &Account| account.role == Role::Admin && !account.disabled;
+        let is_in_charge = |account: &StaffAccount| account.role == Role::Admin && !account.disabled;
         if is_in_charge(&old) && !is_in_charge(&new) {
             let others =
-                Account::all(&mut transaction, "role = 'admin' AND login <> ?", params![&old.login]).await?;
+                StaffAccount::all(&mut transaction, "role = 'admin' AND login <> ?", params![&old.login])
+                    .await?;
             if !others.iter().any(is_in_charge) {
                 return Err(Code::Conflict.because("this is the last admin"));
             }

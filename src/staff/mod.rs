@@ -19,7 +19,7 @@ use crate::{
     ledger::{Ledger, params},
     protocol::UserId,
 };
-use accounts::Account;
+use accounts::StaffAccount;
 
 /// A shop's staff share its address.
 const SIGN_INS_A_MINUTE: NonZeroU32 = NonZeroU32::new(60).unwrap();
@@ -57,14 +57,14 @@ impl Staff {
         self.edge.get_or_init(|| edge);
         events
             .on(|Changed::AccountChanged { account, version, .. }| edge.void_tokens_before(account, version));
-        Account::all(&mut self.ledger.read().await?, "1 = 1", params![])
+        StaffAccount::all(&mut self.ledger.read().await?, "1 = 1", params![])
             .await?
             .iter()
             .for_each(|account| self.enforce(account));
         Ok(())
     }
 
-    fn enforce(&self, account: &Account) {
+    fn enforce(&self, account: &StaffAccount) {
         self.edge.get().inspect(|edge| edge.void_tokens_before(account.user(), account.version));
     }
 }

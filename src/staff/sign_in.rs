@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Staff,
-    accounts::{self, Account, USER_PREFIX},
+    accounts::{self, StaffAccount, USER_PREFIX},
 };
 use crate::{
     clock::{self, DAY_MS},
@@ -41,11 +41,12 @@ struct SetPassword {
 struct SignedIn {
     token: String,
     expires_at_ms: i64,
-    account: Account,
+    account: StaffAccount,
 }
 
-async fn own_account(session: &mut Session, caller: &Caller) -> Result<Account> {
-    let account = Account::read(session, caller.user.strip_prefix(USER_PREFIX).unwrap_or_default()).await?;
+async fn own_account(session: &mut Session, caller: &Caller) -> Result<StaffAccount> {
+    let account =
+        StaffAccount::read(session, caller.user.strip_prefix(USER_PREFIX).unwrap_or_default()).await?;
     let current = account.filter(|account| account.version == caller.account_version && !account.disabled);
     current.ok_or(Code::NotFound.because("this token is not that of an account"))
 }
@@ -72,7 +73,7 @@ impl Staff {
         Ok(Nothing {})
     }
 
-    fn signed_in(&self, account: Account) -> Result<SignedIn> {
+    fn signed_in(&self, account: StaffAccount) -> Result<SignedIn> {
         let expires_at_s = clock::now_ms() / 1000 + TOKEN_LIFETIME_S;
         let identity = Identity::new(account.user(), account.role, expires_at_s.into());
         let identity =
@@ -98,7 +99,7 @@ impl Staff {
         self.charge(address)?;
         let login = login.trim();
         self.count_attempt(login).await?;
-        let account = Account::read(&mut self.ledger.read().await?, login)
+        let account = StaffAccount::read(&mut self.ledger.read().await?, login)
             .await?
             .filter(|account| account.has_password);
         let stored = account.as_ref().map(|account| account.password_hash.clone());
@@ -157,13 +158,14 @@ impl Staff {
             .await?;
         let mut transaction = accounts::begin(self.ledger).await?;
         let filter = "code_hash = ? AND code_expires_at_ms > ? AND disabled = 0";
-        let found =
-            Account::all(&mut transaction, filter, params![fingerprint(&code), clock::now_ms()]).await?.pop();
+        let found = StaffAccount::all(&mut transaction, filter, params![fingerprint(&code), clock::now_ms()])
+            .await?
+            .pop();
         let account =
             found.ok_or(Code::Unauthenticated.because("the code is wrong, used, or more than a day old"))?;
         let (password_hash, version) = (hash.map_err(anyhow::Error::msg)?, account.version + 1);
         let account =
-            Account { password_hash, has_password: true, version, code: Default::default(), ..account };
+            StaffAccount { password_hash, has_password: true, version, code: Default::default(), ..account };
         account.save(transaction).await?;
         self.enforce(&account);
         self.forgive(&account.login).await?;

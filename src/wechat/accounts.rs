@@ -19,7 +19,7 @@ pub struct Arrival {
     session_key: Option<Text<0, 64>>,
 }
 
-pub struct Account {
+pub struct WeChatAccount {
     pub open_id: String,
     pub session_key: String,
 }
@@ -89,7 +89,7 @@ impl WeChat {
     }
 
     /// The account that the caller's token was made for.
-    pub(super) async fn account_of(&self, caller: &Caller) -> protocol::Result<Account> {
+    pub(super) async fn account_of(&self, caller: &Caller) -> protocol::Result<WeChatAccount> {
         if self.official_account.is_none() {
             self.mini_program()?;
         }
@@ -98,7 +98,7 @@ impl WeChat {
         let sql = "SELECT session_key FROM wechat_accounts WHERE app = ? AND open_id = ? AND user_id = ?";
         let found =
             self.services.ledger.read().await?.optional(sql, params![app, open_id, &*caller.user]).await?;
-        let account = found.map(|(session_key,)| Account { open_id: open_id.into(), session_key });
+        let account = found.map(|(session_key,)| WeChatAccount { open_id: open_id.into(), session_key });
         let refusal = Code::Forbidden.because("this needs the shopper's own token from WeChat sign-in");
         account.filter(|_| !caller.is_vouched_for).ok_or(refusal)
     }

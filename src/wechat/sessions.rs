@@ -56,8 +56,7 @@ struct SetProfile {
 }
 
 #[derive(Serialize, JsonSchema)]
-#[schemars(rename = "WeChatSession")]
-pub struct Session {
+pub struct WeChatSession {
     pub token: String,
     user: String,
     expires_at_ms: i64,
@@ -96,7 +95,11 @@ impl WeChat {
         });
     }
 
-    pub(super) async fn session(&self, user: &str, Visit { payer, device, chat }: Visit) -> Result<Session> {
+    pub(super) async fn session(
+        &self,
+        user: &str,
+        Visit { payer, device, chat }: Visit,
+    ) -> Result<WeChatSession> {
         let sql = "SELECT name, avatar, phone_mark FROM profiles WHERE user_id = ?";
         let (name, avatar, phone_mark): (String, String, String) =
             self.services.ledger.read().await?.one(sql, params![user]).await?;
@@ -110,7 +113,7 @@ impl WeChat {
             chat,
             ..Identity::new(from_word(user)?, Role::Shopper, expires_at_s.into())
         };
-        Ok(Session {
+        Ok(WeChatSession {
             token: self.services.secret.sign(&identity)?,
             user: user.into(),
             expires_at_ms: identity.expires_at_ms(),
@@ -126,7 +129,7 @@ impl WeChat {
         })
     }
 
-    async fn sign_in(&self, SignIn { code, device }: SignIn) -> Result<Session> {
+    async fn sign_in(&self, SignIn { code, device }: SignIn) -> Result<WeChatSession> {
         let app = self.mini_program()?;
         let arrival: Arrival = app
             .redeem("/sns/jscode2session", "js_code", &code)
@@ -136,7 +139,7 @@ impl WeChat {
         self.session(&self.admit(app, &arrival).await?, visit).await
     }
 
-    async fn set_phone(&self, caller: Caller, SetPhone { code }: SetPhone) -> Result<Session> {
+    async fn set_phone(&self, caller: Caller, SetPhone { code }: SetPhone) -> Result<WeChatSession> {
         #[derive(Deserialize)]
         struct Reply {
             phone_info: Phone,
@@ -165,7 +168,11 @@ impl WeChat {
         self.session(&caller.user, Visit::of(&caller)).await
     }
 
-    async fn set_chat(&self, caller: Caller, SetChat { encrypted_data, iv }: SetChat) -> Result<Session> {
+    async fn set_chat(
+        &self,
+        caller: Caller,
+        SetChat { encrypted_data, iv }: SetChat,
+    ) -> Result<WeChatSession> {
         let (app, account) = (self.mini_program()?, self.account_of(&caller).await?);
         // One text for every failure: one that told them apart would let a client decrypt and forge.
         let refusal =
@@ -174,7 +181,11 @@ impl WeChat {
         self.session(&caller.user, Visit { chat: Some(chat), ..Visit::of(&caller) }).await
     }
 
-    async fn set_profile(&self, caller: Caller, SetProfile { name, avatar }: SetProfile) -> Result<Session> {
+    async fn set_profile(
+        &self,
+        caller: Caller,
+        SetProfile { name, avatar }: SetProfile,
+    ) -> Result<WeChatSession> {
         self.account_of(&caller).await?;
         if let Some(image) = avatar {
             let url = self.store_avatar(&caller.user, &image).await?;

@@ -122,7 +122,7 @@ test("a manager runs a campaign from an empty data folder to its export", async 
   await expect(row(page, "By the door")).toContainText("Unpaired");
   await expect(board.getByText("This screen is not paired")).toBeVisible();
 
-  await open(page, "Audit log");
+  await open(page, "Staff log");
   await expect(row(page, "They came in together")).toContainText("Reviewed an alert");
   await expect(row(page, "Out of tea")).toContainText("account:boss");
 });

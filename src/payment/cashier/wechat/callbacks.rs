@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{
     WeChatPay,
     keys::Encrypted,
-    states::{Order, Refund, TransferBill},
+    states::{Refund, TransferBill, WeChatPayment},
 };
 use crate::{
     payment::cashier::Callback,
@@ -46,8 +46,8 @@ impl WeChatPay {
         );
         Ok(match event_type.split('.').next() {
             Some("TRANSACTION") => {
-                let order: Order = serde_json::from_slice(&json)?;
-                Callback::Payment { payment: order.out_trade_no.clone(), state: order.state()? }
+                let found: WeChatPayment = serde_json::from_slice(&json)?;
+                Callback::Payment { payment: found.out_trade_no.clone(), state: found.state()? }
             }
             Some("REFUND") => {
                 let refund: Refund = serde_json::from_slice(&json)?;

@@ -28,16 +28,16 @@ use crate::{
     protocol::{self, Code, Id},
 };
 use client::{Client, refusal_code, stamp_and_nonce, unless};
-use states::{Order, Refund, TransferBill};
+use states::{Refund, TransferBill, WeChatPayment};
 
-const ORDERS: &str = "/v3/pay/transactions";
+const PAYMENTS: &str = "/v3/pay/transactions";
 const REFUNDS: &str = "/v3/refund/domestic/refunds";
 const TRANSFERS: &str = "/v3/fund-app/mch-transfer/transfer-bills";
-/// Tells our orders from the merchant's others in the trade bill.
+/// Tells our payments from the merchant's others in the trade bill.
 const ATTACH: &str = "rallycast";
 const MAX_DESCRIPTION_BYTES: usize = 127;
-/// WeChat wants an order to last a minute from the request, even from a late repeat. We close it on time.
-const ORDER_GRACE_MS: i64 = 120_000;
+/// WeChat wants a payment to last a minute from the request, even from a late repeat. We close it on time.
+const PAYMENT_GRACE_MS: i64 = 120_000;
 /// WeChat allows 6 a second.
 const FAILING_REFUNDS_A_SECOND: u32 = 5;
 /// A query finds a transfer for 30 days.
@@ -109,26 +109,26 @@ impl WeChatPay {
         })
     }
 
-    fn order_path(&self, payment: &str) -> String {
-        format!("{ORDERS}/out-trade-no/{payment}?mchid={}", self.client.merchant)
+    fn payment_path(&self, payment: &str) -> String {
+        format!("{PAYMENTS}/out-trade-no/{payment}?mchid={}", self.client.merchant)
     }
 
     /// Returns whether there was a signature to try it on.
     async fn try_public_key(&self) -> Result<bool> {
-        let verified = self.client.verify_any_reply(&self.order_path(super::NO_SUCH_PAYMENT)).await;
+        let verified = self.client.verify_any_reply(&self.payment_path(super::NO_SUCH_PAYMENT)).await;
         verified.map_err(|fault| {
             anyhow!("cannot verify its reply: {fault:#}; --wechat-pay-key must be the pub_key.pem of --wechat-pay-key-id")
         })
     }
 
-    async fn find_order(&self, payment: &str) -> Result<Option<Order>> {
-        let path = self.order_path(payment);
-        let order: Option<Order> = unless("ORDER_NOT_EXIST", self.client.get(&path).await)?;
+    async fn find_payment(&self, payment: &str) -> Result<Option<WeChatPayment>> {
+        let path = self.payment_path(payment);
+        let found: Option<WeChatPayment> = unless("ORDER_NOT_EXIST", self.client.get(&path).await)?;
         ensure!(
-            order.as_ref().is_none_or(|order| *order.out_trade_no == *payment),
-            "the reply is for another order"
+            found.as_ref().is_none_or(|found| *found.out_trade_no == *payment),
+            "the reply is for another payment"
         );
-        Ok(order)
+        Ok(found)
     }
 
     async fn find_refund(&self, number: &str) -> Result<Option<Refund>> {
@@ -194,14 +194,14 @@ impl Cashier for WeChatPay {
         }
         let (app, open_id) = account(charge.payer)?;
         let expiry =
-            Timestamp::from_millisecond(charge.expires_at_ms.max(charge.created_at_ms) + ORDER_GRACE_MS)?;
+            Timestamp::from_millisecond(charge.expires_at_ms.max(charge.created_at_ms) + PAYMENT_GRACE_MS)?;
         let request = json!({
             "appid": app, "mchid": self.client.merchant, "description": describe(charge.description),
             "out_trade_no": charge.payment, "attach": ATTACH, "notify_url": self.notify_url,
             "time_expire": beijing().to_datetime(expiry).strftime("%Y-%m-%dT%H:%M:%S+08:00").to_string(),
             "amount": {"total": charge.amount_fen, "currency": "CNY"}, "payer": {"openid": open_id},
         });
-        let Prepared { prepay_id } = self.client.post(&format!("{ORDERS}/jsapi"), &request).await?;
+        let Prepared { prepay_id } = self.client.post(&format!("{PAYMENTS}/jsapi"), &request).await?;
         let (package, (timestamp, nonce)) = (format!("prepay_id={prepay_id}"), stamp_and_nonce());
         let signature =
             self.client.merchant_key.sign(&[app, &timestamp, &nonce, &package].map(str::as_bytes))?;
@@ -212,11 +212,11 @@ impl Cashier for WeChatPay {
     }
 
     async fn query(&self, payment: &str) -> Result<Collected> {
-        self.find_order(payment).await?.map_or(Ok(Collected::Unknown), Order::state)
+        self.find_payment(payment).await?.map_or(Ok(Collected::Unknown), WeChatPayment::state)
     }
 
     async fn close(&self, payment: &str) -> Result<Collected> {
-        let path = format!("{ORDERS}/out-trade-no/{payment}/close");
+        let path = format!("{PAYMENTS}/out-trade-no/{payment}/close");
         match self.client.post::<IgnoredAny>(&path, &json!({"mchid": self.client.merchant})).await {
             Ok(_) => Ok(Collected::Closed),
             Err(fault) => match self.query(payment).await? {
@@ -242,7 +242,7 @@ impl Cashier for WeChatPay {
     }
 
     async fn pay_out(&self, payout: &Transfer) -> Result<Option<Value>> {
-        let (app, open_id) = account(Some(&payout.payee))?;
+        let (app, open_id) = account(Some(&payout.payer))?;
         let request = json!({
             "appid": app, "openid": open_id, "out_bill_no": payout.number(), "transfer_amount": payout.amount_fen,
             "transfer_scene_id": self.transfer_scene, "transfer_remark": "红包提现", "notify_url": self.notify_url,
@@ -283,7 +283,7 @@ impl Cashier for WeChatPay {
     }
 
     async fn probe(&self) -> Result<String> {
-        if let Err(fault) = self.find_order(super::NO_SUCH_PAYMENT).await {
+        if let Err(fault) = self.find_payment(super::NO_SUCH_PAYMENT).await {
             let advice = match refusal_code(&fault) {
                 Some("SIGN_ERROR") => {
                     "--wechat-merchant-id, --wechat-merchant-serial and --wechat-merchant-key must be of one certificate, and the clock right"

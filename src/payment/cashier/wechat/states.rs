@@ -1,4 +1,4 @@
-//! What WeChat Pay says of an order, a refund or a transfer, in a reply or a callback.
+//! What WeChat Pay says of a payment, a refund or a transfer, in a reply or a callback.
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
@@ -9,29 +9,31 @@ use crate::{
     protocol::Text,
 };
 
+/// WeChat Pay calls it an order.
 #[derive(Deserialize)]
-pub struct Order {
+pub struct WeChatPayment {
     pub out_trade_no: Text<1, 32>,
     trade_state: String,
     transaction_id: Option<Text<0, 128>>,
-    amount: Option<OrderAmount>,
+    amount: Option<PaidAmount>,
     pub success_time: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
-struct OrderAmount {
+struct PaidAmount {
     total: Option<i64>,
     currency: Option<String>,
 }
 
-impl Order {
+impl WeChatPayment {
     pub fn state(self) -> Result<Collected> {
         Ok(match &*self.trade_state {
             "SUCCESS" | "REFUND" => {
-                let OrderAmount { total, currency } = self.amount.context("a paid order has no amount")?;
-                ensure!(currency.is_none_or(|currency| currency == "CNY"), "the order was not paid in yuan");
+                let PaidAmount { total, currency } =
+                    self.amount.context("a successful payment has no amount")?;
+                ensure!(currency.is_none_or(|currency| currency == "CNY"), "the payment was not in yuan");
                 let (amount_fen, transaction) =
-                    (total.context("a paid order has no total")?, self.transaction_id);
+                    (total.context("a successful payment has no total")?, self.transaction_id);
                 if self.trade_state == "REFUND" {
                     Collected::Refunded { amount_fen, transaction }
                 } else {

@@ -75,7 +75,7 @@ impl WeChatPay {
     /// The day whose bill a trade belongs in, if WeChat Pay knows of it.
     pub async fn day_of(&self, trade: Trade, number: &str) -> Result<Option<Date>> {
         let at = match trade {
-            Trade::Payment => self.find_order(number).await?.and_then(|order| order.success_time),
+            Trade::Payment => self.find_payment(number).await?.and_then(|found| found.success_time),
             Trade::Refund => self.find_refund(number).await?.and_then(|refund| refund.create_time),
         };
         Ok(at.map(|at| beijing().to_datetime(at).date()))

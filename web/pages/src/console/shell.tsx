@@ -73,7 +73,7 @@ const MENU: [string, Entry[]][] = [
       ["leaders", t("团长", "Leaders"), Leaders, "admin"],
       ["risk", t("黑白名单", "Block and allow"), RiskLists, "admin"],
       ["user", t("用户数据", "User data"), UserData, "admin"],
-      ["log", t("操作日志", "Audit log"), Log, "admin"],
+      ["log", t("操作日志", "Staff log"), Log, "admin"],
     ],
   ],
 ];

@@ -17,7 +17,7 @@ export const SLOW_CALL = { timeoutMs: 600_000 };
 export const REASON: Field = {
   path: "reason",
   label: t("操作原因", "Reason"),
-  hint: t("将记入操作日志", "It goes into the audit log."),
+  hint: t("将记入操作日志", "It goes into the staff log."),
   input: text(256),
 };
 

@@ -76,7 +76,7 @@ export function UserData({ title }: ScreenProps) {
     (entry): entry is [string, Json[]] => Array.isArray(entry[1]) && entry[1].length > 0,
   );
   return (
-    <Screen title={title} note={t("每次查阅都会记入操作日志", "Each look goes into the audit log.")}>
+    <Screen title={title} note={t("每次查阅都会记入操作日志", "Each look goes into the staff log.")}>
       <Card>
         <Form
           fields={[{ path: "user", label: WORDS.user, input: text(128) }]}

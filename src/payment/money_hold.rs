@@ -53,7 +53,7 @@ struct Released {
 }
 
 impl Payments {
-    pub(super) fn register_hold(&'static self, table: &mut Table) {
+    pub(super) fn register_money_hold(&'static self, table: &mut Table) {
         table.operation("restore.get", Access::Admin, move |_, Nothing {}| async move {
             let since = self.ledger.setting_if_any(MONEY_HELD).await?;
             Ok(Hold { held: since.is_some(), backup_at_ms: since.and_then(|at_ms| at_ms.parse().ok()) })
