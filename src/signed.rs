@@ -27,6 +27,10 @@ impl FromStr for SigningKey {
     }
 }
 
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<&'a str> {
+    headers.get(name).and_then(|value| value.to_str().ok()).with_context(|| format!("no `{name}` header"))
+}
+
 fn signed_text(id: &str, timestamp: &str, body: &[u8]) -> Vec<u8> {
     [id.as_bytes(), b".", timestamp.as_bytes(), b".", body].concat()
 }
@@ -34,18 +38,12 @@ fn signed_text(id: &str, timestamp: &str, body: &[u8]) -> Vec<u8> {
 impl SigningKey {
     /// Returns the message's id.
     pub fn verify<'a>(&self, headers: &'a HeaderMap, body: &[u8]) -> Result<&'a str> {
-        let header = |name| {
-            headers
-                .get(name)
-                .and_then(|value| value.to_str().ok())
-                .with_context(|| format!("no `{name}` header"))
-        };
-        let (id, timestamp) = (header("webhook-id")?, header("webhook-timestamp")?);
+        let (id, timestamp) = (header(headers, "webhook-id")?, header(headers, "webhook-timestamp")?);
         let is_fresh =
             timestamp.parse().is_ok_and(|at_s: i64| at_s.abs_diff(clock::now_ms() / 1000) <= MAX_SKEW_S);
         ensure!(is_fresh, "`webhook-timestamp` is more than five minutes off");
         let text = signed_text(id, timestamp, body);
-        let mut signatures = header("webhook-signature")?
+        let mut signatures = header(headers, "webhook-signature")?
             .split(' ')
             .filter_map(|one| BASE64.decode(one.strip_prefix("v1,")?).ok());
         ensure!(

@@ -6,7 +6,8 @@ use anyhow::{Context, bail};
 use tokio::time::timeout;
 
 use super::{
-    CALLS_AT_ONCE, NewTransfer, Payment, Payments, Purpose, cashier::Collected, payments::Status, transfers,
+    CALLS_AT_ONCE, NewTransfer, Payment, Payments, Purpose, cashier::Collected, payments::Status,
+    query_interval_ms, transfers,
 };
 use crate::{
     books::{Account, Books, Why},
@@ -20,7 +21,6 @@ const PAID_LANE: &str = "payment_paid";
 const CLOSED_LANE: &str = "payment_closed";
 
 pub const FIRST_QUERY_MS: i64 = 2000;
-const MAX_QUERY_INTERVAL_MS: i64 = 60_000;
 /// Whoever records a payment also applies it. The job stands behind that, and starts this much later.
 const HEAD_START: Duration = Duration::from_secs(2);
 const APPLIED_AT_ONCE: usize = 512;
@@ -64,8 +64,7 @@ impl Payments {
         let left_ms = payment.expires_at_ms - clock::now_ms();
         let state = match cashier.query(&id).await? {
             Collected::Pending | Collected::Unknown if left_ms > 0 => {
-                let wait_ms = ((clock::now_ms() - payment.created_at_ms) / 4)
-                    .clamp(FIRST_QUERY_MS / 2, MAX_QUERY_INTERVAL_MS);
+                let wait_ms = query_interval_ms(payment.created_at_ms, FIRST_QUERY_MS / 2);
                 return Ok(Step::Again(Duration::from_millis(wait_ms.min(left_ms) as u64)));
             }
             Collected::Pending | Collected::Unknown => match cashier.close(&id).await? {

@@ -26,6 +26,7 @@ pub use transfers::{NewTransfer, Transfer, TransferKind, TransferStatus, start};
 use crate::{
     batch::Batcher,
     books::Books,
+    clock,
     edge::{Access, Identity, Response, Table, json_response},
     jobs::Jobs,
     ledger::{Ledger, Lookups},
@@ -37,6 +38,7 @@ use cashier::{Callback, Cashier};
 const MONEY: &str = "money";
 /// Calls to the cashier in flight, for each lane.
 const CALLS_AT_ONCE: usize = 256;
+const MAX_QUERY_INTERVAL_MS: i64 = 60_000;
 
 /// An activity that takes payments. Both calls are made at least once, until they succeed.
 #[async_trait]
@@ -60,6 +62,11 @@ pub struct Payments {
     transfers: Lookups<Transfer>,
     verdicts: Batcher<(), collecting::Verdict, Result<Option<Payment>>>,
     endings: Batcher<(), sending::Ending, ()>,
+}
+
+/// How long to wait before the cashier is asked again: the older a matter, the less likely is news of it.
+fn query_interval_ms(created_at_ms: i64, least_ms: i64) -> i64 {
+    ((clock::now_ms() - created_at_ms) / 4).clamp(least_ms, MAX_QUERY_INTERVAL_MS)
 }
 
 fn money_of(cashier: &dyn Cashier) -> &'static str {
@@ -154,10 +161,13 @@ impl Payments {
         self.cashier().await.map(drop)
     }
 
+    fn configured_cashier(&self) -> Result<&'static dyn Cashier> {
+        self.cashier.ok_or(Code::NotConfigured.because("the server has no cashier; see --cashier"))
+    }
+
     /// Also holds a node to the ledger's kind of money when it started before there was any.
     async fn cashier(&self) -> Result<&'static dyn Cashier> {
-        let cashier =
-            self.cashier.ok_or(Code::NotConfigured.because("the server has no cashier; see --cashier"))?;
+        let cashier = self.configured_cashier()?;
         let mark = async || {
             let money = self.ledger.setting(MONEY, money_of(cashier)).await?;
             check_money(cashier, &money).map_err(|cause| Code::NotConfigured.because(cause.to_string()))
@@ -167,7 +177,7 @@ impl Payments {
     }
 
     async fn answer_callback(&'static self, headers: HeaderMap, body: Bytes) -> Result<Response> {
-        let cashier = self.cashier.ok_or(Code::NotConfigured.because("the server has no cashier"))?;
+        let cashier = self.configured_cashier()?;
         let outcome = async { self.hear(cashier.read_callback(&headers, &body).await?).await }.await;
         let reply =
             outcome.as_ref().map_or_else(|error| cashier.refusal_of_callback(error), |()| json!({"ok": {}}));

@@ -11,6 +11,7 @@ use super::{
     Payments, Transfer, TransferKind, TransferStatus,
     cashier::Sent,
     parked::GIVEN_UP,
+    query_interval_ms,
     transfers::{LANE, WITHDRAWAL_HEAD_START_MS},
 };
 use crate::{
@@ -24,7 +25,6 @@ use crate::{
 
 const HOLD_INTERVAL: Duration = Duration::from_secs(2);
 const MIN_QUERY_INTERVAL_MS: i64 = 250;
-const MAX_QUERY_INTERVAL_MS: i64 = 60_000;
 
 /// What has become of the attempt with this number.
 pub struct Ending {
@@ -107,10 +107,8 @@ impl Payments {
                 return Ok(if has_succeeded { Step::Done } else { Step::Again(Duration::ZERO) });
             }
         }
-        let age_ms = clock::now_ms() - transfer.created_at_ms;
-        Ok(Step::Again(Duration::from_millis(
-            (age_ms / 4).clamp(MIN_QUERY_INTERVAL_MS, MAX_QUERY_INTERVAL_MS) as u64,
-        )))
+        let wait_ms = query_interval_ms(transfer.created_at_ms, MIN_QUERY_INTERVAL_MS);
+        Ok(Step::Again(Duration::from_millis(wait_ms as u64)))
     }
 
     pub(super) async fn end_numbered(

@@ -13,7 +13,7 @@ use hyper::HeaderMap;
 use rustls_pki_types::{CertificateDer, PrivateKeyDer, SubjectPublicKeyInfoDer, pem::PemObject};
 use serde::Deserialize;
 
-use crate::clock;
+use crate::{clock, signed::header};
 
 const MAX_SKEW_S: u64 = 300;
 
@@ -88,21 +88,15 @@ pub struct Seal<'a> {
 
 impl<'a> Seal<'a> {
     pub fn on(headers: &'a HeaderMap) -> Result<Self> {
-        let header = |name| {
-            headers
-                .get(name)
-                .and_then(|value| value.to_str().ok())
-                .with_context(|| format!("no `{name}` header"))
-        };
-        let timestamp = header("wechatpay-timestamp")?;
+        let timestamp = header(headers, "wechatpay-timestamp")?;
         let is_fresh =
             timestamp.parse().is_ok_and(|at_s: i64| at_s.abs_diff(clock::now_ms() / 1000) < MAX_SKEW_S);
         ensure!(is_fresh, "`wechatpay-timestamp` is five minutes or more off this server's clock");
         Ok(Self {
-            serial: header("wechatpay-serial")?,
+            serial: header(headers, "wechatpay-serial")?,
             timestamp,
-            nonce: header("wechatpay-nonce")?,
-            signature: header("wechatpay-signature")?,
+            nonce: header(headers, "wechatpay-nonce")?,
+            signature: header(headers, "wechatpay-signature")?,
         })
     }
 }
