@@ -22,6 +22,7 @@ mod editing;
 mod entry;
 mod estimates;
 mod eviction;
+mod examples;
 mod faults;
 mod groups;
 mod http;
