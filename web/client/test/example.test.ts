@@ -1,9 +1,7 @@
 // Runs the example mini-program against the real server, and a stand-in for WeChat.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { test, type TestContext } from "node:test";
 
@@ -11,6 +9,7 @@ import { StandIn } from "../../wechat-tests/stand-in/index.js";
 import { PNG } from "../../wechat-tests/stand-in/qr-codes.js";
 import type { ResultOf, StateOf } from "../src/index.js";
 import { launch } from "./support/example.js";
+import { Loopback } from "./support/loopback.js";
 import { sign } from "./support/server.js";
 import { openShop } from "./support/shop.js";
 import { until } from "./support/wait.js";
@@ -38,23 +37,22 @@ interface Data {
 const form = (value: object) => ({ detail: { value } });
 
 /** A merchant's own login, to which a code is simply the shopper's name. */
-async function startLogin(t: TestContext): Promise<string> {
-  const login = createServer((request, response) => {
+class Login extends Loopback {
+  protected readonly listener = createServer((request, response) => {
     void json(request).then((body) => {
       const { code } = body as { code: string };
       response.end(JSON.stringify({ token: sign({ sub: code, name: code, leader: true }) }));
     });
   });
-  t.after(() => login.close().closeAllConnections());
-  await once(login.listen(0, "127.0.0.1"), "listening");
-  return `http://127.0.0.1:${(login.address() as AddressInfo).port}`;
 }
 
 test("with the merchant's own login, the example queues, boosts, forms a group and shares a packet", async (t) => {
   const shop = await openShop(t);
   await shop.admin.call("campaign.create", { campaign: "peaches", ...PEACHES });
   await shop.join("bob");
-  const settings = { SERVER_URL: shop.relay.url, OWN_SIGN_IN_URL: await startLogin(t) };
+  const login = await new Login().start();
+  t.after(() => login.stop());
+  const settings = { SERVER_URL: shop.relay.url, OWN_SIGN_IN_URL: login.url };
   const start = (code: string) =>
     launch<Data>(t, { settings, storage: new Map(), api: { login: () => Promise.resolve({ code }) } });
   const [amy, lee] = [start("Amy"), start("Lee")];

@@ -1,11 +1,10 @@
-import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 
+import { Loopback } from "../../client/test/support/loopback.js";
 import { Accounts, MINI_PROGRAM, OFFICIAL_ACCOUNT } from "./accounts.js";
 import { Bills } from "./bills.js";
 import { keys, privatePem, publicPem } from "./keys.js";
@@ -44,7 +43,7 @@ interface Plan {
  * Plays api.weixin.qq.com, the OAuth page and WeChat Pay v3 on one loopback port. It is written from WeChat's
  * documents, and takes the stricter reading where they are unclear.
  */
-export class StandIn {
+export class StandIn extends Loopback {
   readonly accounts = new Accounts();
   readonly oauth = new OAuth(this.accounts);
   readonly messages = new Messages(this.accounts);
@@ -60,11 +59,12 @@ export class StandIn {
   readonly log: (Call & { route: RouteName; atMs: number })[] = [];
   private readonly plans: Plan[] = [];
   readonly folder = mkdtempSync(join(tmpdir(), "rallycast-wechat-"));
-  private readonly listener = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+  protected readonly listener = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     this.serve(request, response).catch(() => response.destroy());
   });
 
   constructor(mode: Mode = "public_key") {
+    super();
     this.signer = new Signer(mode);
     this.orders = new Orders(this.accounts, this.signer);
     this.refunds = new Refunds(this.orders, this.signer);
@@ -83,18 +83,8 @@ export class StandIn {
     };
   }
 
-  get url(): string {
-    return `http://127.0.0.1:${(this.listener.address() as AddressInfo).port}`;
-  }
-
-  async start(): Promise<this> {
-    await once(this.listener.listen(0, "127.0.0.1"), "listening");
-    return this;
-  }
-
-  stop(): void {
-    this.listener.close();
-    this.listener.closeAllConnections();
+  override stop(): void {
+    super.stop();
     rmSync(this.folder, { recursive: true, force: true });
   }
 

@@ -1,5 +1,6 @@
-import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
+
+import { Loopback } from "./loopback.js";
 
 interface Pair {
   sockets: Socket[];
@@ -9,25 +10,18 @@ interface Pair {
 }
 
 /** A TCP proxy in front of a test's server, which fails in the ways that networks do. */
-export class Relay {
+export class Relay extends Loopback {
   mode: "passing" | "down" | "silent" | "blocking_sockets" = "passing";
   handshakes = 0;
   private readonly pairs = new Set<Pair>();
-  private readonly listener = createServer((socket) => this.accept(socket));
+  protected readonly listener = createServer((socket) => this.accept(socket));
 
-  constructor(private readonly server: { port: number }) {}
-
-  get url(): string {
-    return `http://127.0.0.1:${(this.listener.address() as AddressInfo).port}`;
+  constructor(private readonly server: { port: number }) {
+    super();
   }
 
   get webSockets(): number {
     return [...this.pairs].filter((pair) => pair.isWebSocket).length;
-  }
-
-  async start(): Promise<this> {
-    await once(this.listener.listen(0, "127.0.0.1"), "listening");
-    return this;
   }
 
   /** From now on, on the connections that are open. */
@@ -39,8 +33,8 @@ export class Relay {
     for (const pair of this.pairs) this.drop(pair);
   }
 
-  stop(): void {
-    this.listener.close();
+  override stop(): void {
+    super.stop();
     this.dropAll();
   }
 
