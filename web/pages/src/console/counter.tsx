@@ -47,7 +47,7 @@ function redemptionFields({ kind, min_spend_fen }: Reward): Field[] {
     {
       path: "order.id",
       label: t("订单号", "Order id"),
-      input: text(64),
+      input: text(128),
       blank,
       when,
       check: needs("order.id", "order.amount_fen"),
