@@ -1,4 +1,5 @@
 export { newKey } from "./calls.js";
+export { claimsOf } from "./claims.js";
 export { Client, type Options, type Status } from "./client.js";
 export { RallycastError } from "./error.js";
 export type { Platform } from "./platform.js";

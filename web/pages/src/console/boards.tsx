@@ -44,11 +44,7 @@ export function Boards({ title }: ScreenProps) {
     <Screen
       title={title}
       note={t("大屏显示所在门店正在进行的活动", "A board shows what runs at its store.")}
-      actions={
-        <Button look="primary" act={pair}>
-          {PAIR}
-        </Button>
-      }
+      primary={[PAIR, pair]}
     >
       <Card>
         <Paged

@@ -70,16 +70,7 @@ export function Stores({ title, query: { poster } }: ScreenProps) {
     </>
   );
   return (
-    <Screen
-      title={title}
-      actions={
-        isAdmin() && (
-          <Button look="primary" act={() => put()}>
-            {ADD}
-          </Button>
-        )
-      }
-    >
+    <Screen title={title} primary={isAdmin() && [ADD, () => put()]}>
       <Card>
         <Paged
           load={(after?: string) => client.call("store.list", { after })}

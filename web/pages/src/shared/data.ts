@@ -131,3 +131,15 @@ export function useTicks(periodMs: number | undefined): number {
   }, [periodMs]);
   return ticks;
 }
+
+/** Loads each key's value once, unless that fails. */
+export function cached<Key, Value>(load: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
+  const loads = new Map<string, Promise<Value>>();
+  return (key) => {
+    const name = JSON.stringify(key);
+    const value = loads.get(name) ?? load(key);
+    loads.set(name, value);
+    value.catch(() => loads.delete(name));
+    return value;
+  };
+}

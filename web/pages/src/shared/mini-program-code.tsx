@@ -3,23 +3,15 @@ import type { RequestOf } from "rallycast-client";
 
 import { config } from "./config";
 import { client } from "./connection";
-import { useLoad, useTicks } from "./data";
+import { cached, useLoad, useTicks } from "./data";
 import { t } from "./language";
 
 type Target = RequestOf<"wechat.qr">;
 
 const RETRY_MS = 60_000;
 
-const images = new Map<string, Promise<string>>();
-
 /** A target's code never changes, and its image is large. */
-function imageOf(target: Target): Promise<string> {
-  const key = JSON.stringify(target);
-  const image = images.get(key) ?? client.call("wechat.qr", target).then((code) => code.image);
-  images.set(key, image);
-  image.catch(() => images.delete(key));
-  return image;
-}
+const imageOf = cached(async (target: Target) => (await client.call("wechat.qr", target)).image);
 
 function Code({ target, otherwise }: { target: Target; otherwise: ComponentChild }) {
   const { data, error } = useLoad(() => imageOf(target), [useTicks(RETRY_MS)]);

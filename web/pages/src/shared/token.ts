@@ -1,3 +1,5 @@
+import { claimsOf as readClaims } from "rallycast-client";
+
 import { parseQuery } from "./address";
 import { recall, remember } from "./storage";
 
@@ -39,12 +41,4 @@ export function forgetToken(page: string, frame?: string): void {
 }
 
 /** Unverified: for choosing what to show, never for deciding what is allowed. */
-export function claimsOf(token: string): Claims {
-  try {
-    const bytes = atob((token.split(".")[1] ?? "").replace(/-/g, "+").replace(/_/g, "/"));
-    const escaped = bytes.replace(/[%\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
-    return (JSON.parse(decodeURIComponent(escaped)) as Claims | null) ?? {};
-  } catch {
-    return {};
-  }
-}
+export const claimsOf: (token: string) => Claims = readClaims;

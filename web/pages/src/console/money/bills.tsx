@@ -68,13 +68,9 @@ export function Bills({ title }: ScreenProps) {
       title={title}
       note={t(
         "每天自动将微信支付的交易账单与本系统的收款、退款逐笔核对",
-        "Each day, WeChat Pay’s trade bill is held against the payments and refunds in the books.",
+        "Each day, WeChat Pay’s trade bill is compared with the payments and refunds in the books.",
       )}
-      actions={
-        <Button look="primary" act={check}>
-          {CHECK}
-        </Button>
-      }
+      primary={[CHECK, check]}
     >
       <Card>
         <Paged

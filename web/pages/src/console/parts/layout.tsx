@@ -25,10 +25,16 @@ function Heading({ level: Level, title, note, actions }: Titled & { level: "h1" 
   );
 }
 
-export function Screen(props: Titled) {
+/** `primary` is the label and the deed of the screen's main button, for a screen with no other `actions`. */
+export function Screen({ primary, ...props }: Titled & { primary?: [string, ButtonProps["act"]] | false }) {
+  const button = primary && (
+    <Button look="primary" act={primary[1]}>
+      {primary[0]}
+    </Button>
+  );
   return (
     <>
-      <Heading level="h1" {...props} />
+      <Heading level="h1" actions={button} {...props} />
       {props.children}
     </>
   );

@@ -3,10 +3,20 @@ import { useState } from "preact/hooks";
 
 import { type Page, useLoad } from "../../shared/data";
 import { t } from "../../shared/language";
-import { Await } from "./layout";
+import { WORDS } from "../words";
+import { Await, Button } from "./layout";
 
 /** A heading, a cell, and how the cell is set. */
 export type Column<Row> = [string, (row: Row) => ComponentChild, ("number" | "id" | "prose" | "buttons")?];
+
+export function removeColumn<Row>(remove: (row: Row) => unknown): Column<Row> {
+  const button = (row: Row) => (
+    <Button look="danger" act={() => remove(row)}>
+      {WORDS.remove}
+    </Button>
+  );
+  return ["", button, "buttons"];
+}
 
 interface Look<Row> {
   columns: (Column<Row> | false)[];

@@ -2,8 +2,8 @@ import { client } from "../../shared/connection";
 import { t } from "../../shared/language";
 import { ask } from "../parts/dialog";
 import { text } from "../parts/inputs";
-import { Button, Card, Screen } from "../parts/layout";
-import { Paged } from "../parts/table";
+import { Card, Screen } from "../parts/layout";
+import { Paged, removeColumn } from "../parts/table";
 import type { ScreenProps } from "../shell";
 import { WORDS } from "../words";
 import { localMinute } from "../zone";
@@ -18,7 +18,7 @@ function add() {
   return ask({ title: ADD, op: "leader.add", fields });
 }
 
-function remove(user: string) {
+function remove({ user }: { user: string }) {
   return ask({
     title: t("移除团长", "Remove the leader"),
     text: user,
@@ -30,15 +30,7 @@ function remove(user: string) {
 
 export function Leaders({ title }: ScreenProps) {
   return (
-    <Screen
-      title={title}
-      note={t("团长可以发红包", "Leaders may send red packets.")}
-      actions={
-        <Button look="primary" act={add}>
-          {ADD}
-        </Button>
-      }
-    >
+    <Screen title={title} note={t("团长可以发红包", "Leaders may send red packets.")} primary={[ADD, add]}>
       <Card>
         <Paged
           load={(after?: string) => client.call("leader.list", { after })}
@@ -46,15 +38,7 @@ export function Leaders({ title }: ScreenProps) {
             [WORDS.user, ({ user }) => user, "id"],
             [WORDS.nickname, ({ name }) => name, "prose"],
             [WORDS.time, ({ created_at_ms }) => localMinute(created_at_ms)],
-            [
-              "",
-              ({ user }) => (
-                <Button look="danger" act={() => remove(user)}>
-                  {WORDS.remove}
-                </Button>
-              ),
-              "buttons",
-            ],
+            removeColumn(remove),
           ]}
         />
       </Card>

@@ -2,8 +2,8 @@ import { client } from "../../shared/connection";
 import { t } from "../../shared/language";
 import { ask } from "../parts/dialog";
 import { oneOf, text } from "../parts/inputs";
-import { Button, Card, Screen, Tag } from "../parts/layout";
-import { Paged } from "../parts/table";
+import { Card, Screen, Tag } from "../parts/layout";
+import { Paged, removeColumn } from "../parts/table";
 import type { ScreenProps } from "../shell";
 import { statusNames, WORDS } from "../words";
 import { localMinute } from "../zone";
@@ -39,7 +39,7 @@ function add() {
   });
 }
 
-function remove(entry: string, label: string) {
+function remove({ entry, label }: { entry: string; label: string }) {
   return ask({
     title: t("移出名单", "Remove the entry"),
     text: label,
@@ -55,15 +55,7 @@ export function RiskLists({ title }: ScreenProps) {
     "The blocked cannot join, boost or grab. The allowed skip the caps. Block beats allow.",
   );
   return (
-    <Screen
-      title={title}
-      note={note}
-      actions={
-        <Button look="primary" act={add}>
-          {ADD}
-        </Button>
-      }
-    >
+    <Screen title={title} note={note} primary={[ADD, add]}>
       <Card>
         <Paged
           load={(after?: string) => client.call("risk.list", { after })}
@@ -73,15 +65,7 @@ export function RiskLists({ title }: ScreenProps) {
             [VALUE, ({ label }) => label, "id"],
             [NOTE, ({ note }) => note, "prose"],
             [WORDS.time, ({ created_at_ms }) => localMinute(created_at_ms)],
-            [
-              "",
-              ({ entry, label }) => (
-                <Button look="danger" act={() => remove(entry, label)}>
-                  {WORDS.remove}
-                </Button>
-              ),
-              "buttons",
-            ],
+            removeColumn(remove),
           ]}
         />
       </Card>

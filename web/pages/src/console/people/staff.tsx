@@ -105,14 +105,7 @@ function AccountButtons(account: Account) {
 
 export function Staff({ title }: ScreenProps) {
   return (
-    <Screen
-      title={title}
-      actions={
-        <Button look="primary" act={add}>
-          {ADD}
-        </Button>
-      }
-    >
+    <Screen title={title} primary={[ADD, add]}>
       <Card>
         <Paged
           load={(after?: string) => client.call("staff.list", { after })}

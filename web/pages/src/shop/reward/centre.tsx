@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 
 import { client } from "../../shared/connection";
-import { useList, useLoad, useTicks } from "../../shared/data";
+import { cached, useList, useLoad, useTicks } from "../../shared/data";
 import { t } from "../../shared/language";
 import { money } from "../../shared/money";
 import type { Wording } from "../../shared/refusals";
@@ -155,15 +155,8 @@ function Groups() {
   );
 }
 
-const titles = new Map<string, Promise<string>>();
-
 /** A seat does not carry its campaign's title, and many seats share one. */
-function titleOf(campaign: string): Promise<string> {
-  const title = titles.get(campaign) ?? client.call("campaign.get", { campaign }).then((found) => found.title);
-  titles.set(campaign, title);
-  title.catch(() => titles.delete(campaign));
-  return title;
-}
+const titleOf = cached(async (campaign: string) => (await client.call("campaign.get", { campaign })).title);
 
 function Title({ campaign }: { campaign: string }) {
   return <>{useLoad(() => titleOf(campaign), [campaign]).data ?? t("拼团", "Group buy")}</>;
