@@ -27,7 +27,7 @@ use crate::{
     batch::Batcher,
     books::Books,
     clock,
-    edge::{Access, Identity, Response, Table, json_response},
+    edge::{Identity, Response, Table, json_response},
     jobs::Jobs,
     ledger::{Ledger, Lookups},
     protocol::{Code, Result, frame::to_json},
@@ -165,7 +165,7 @@ impl Payments {
         self.cashier.ok_or(Code::NotConfigured.because("the server has no cashier; see --cashier"))
     }
 
-    /// Also holds a node to the ledger's kind of money when it started before there was any.
+    /// Also checks the ledger's kind of money, for a node that started before there was any.
     async fn cashier(&self) -> Result<&'static dyn Cashier> {
         let cashier = self.configured_cashier()?;
         let mark = async || {

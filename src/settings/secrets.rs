@@ -32,7 +32,7 @@ pub fn tokens(secret: &Secret) -> Result<Tokens> {
     Tokens::new(&secrets, &for_shoppers.collect::<Result<Vec<_>>>()?)
 }
 
-/// Holds a node to the secret of the others. One that has theirs as its previous secret changes it for all.
+/// Refuses a node whose secret is not the others'. One that has theirs as its previous secret changes it for all.
 pub async fn agree(ledger: &Ledger, secret: &Secret) -> Result<()> {
     let recorded = ledger.setting(SETTING, &secret.fingerprint()).await?;
     if recorded == secret.fingerprint() {

@@ -52,7 +52,7 @@ describe("the trade bill", () => {
     assert.equal((await check(adding("SUCCESS", { 商户订单号: "till0001", 商户数据包: "" }))).status, "matched");
   });
 
-  it("holds the order's amount against the ledger, and not what is left after a coupon", async () => {
+  it("compares the order's amount with the ledger, and not what is left after a coupon", async () => {
     const withCoupon = changing("商户订单号", payment, { 应结订单金额: "14.99", 代金券金额: "5.00" });
     assert.equal((await check(withCoupon)).status, "matched");
   });

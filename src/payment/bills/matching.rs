@@ -1,4 +1,4 @@
-//! Holds a day's trade bill against the ledger, both ways.
+//! Compares a day's trade bill with the ledger, both ways.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,4 +1,4 @@
-//! Has each day's trade bill held against the ledger, and shows staff what came of it.
+//! Has each day's trade bill compared with the ledger, and shows staff what came of it.
 
 mod matching;
 
