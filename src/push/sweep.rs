@@ -19,7 +19,7 @@ use crate::metrics::METRICS;
 /// No screen needs more than a hundred states a second.
 const MIN_INTERVAL: Duration = Duration::from_millis(10);
 /// A slice ends at either bound, and then requests and other topics get their turn.
-pub const WRITES_PER_SLICE: usize = 128;
+pub const WRITES_PER_SLICE: usize = 64;
 const WATCHERS_PER_SLICE: usize = 2048;
 /// These are served first, and again during a long sweep.
 const FRONT_RANKS: u32 = 100;
