@@ -1,10 +1,14 @@
 //! Double-entry books, in integer fen or points. Entries are only ever added.
 
+mod turns;
+
 use std::{collections::BTreeMap, fmt};
 
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use turns::{execute_in_turn, in_turn};
 
 use crate::{
     events,

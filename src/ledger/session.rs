@@ -64,6 +64,14 @@ impl Session {
         }
     }
 
+    /// For `SAVEPOINT` and the like, which MySQL cannot prepare.
+    pub async fn execute_plain(&mut self, sql: &'static str) -> Result<()> {
+        match &mut self.connection {
+            Connection::Sqlite(lease) => lease.execute(sql.into(), params![]).await.map(drop),
+            Connection::Server(server) => Ok(sqlx::Executor::execute(server.get(), sql).await.map(drop)?),
+        }
+    }
+
     /// False if a row with the same key is there. Not for transactions: PostgreSQL would abort them.
     pub async fn insert_if_absent(&mut self, sql: &str, params: Params) -> Result<bool> {
         match self.execute(sql, params).await {

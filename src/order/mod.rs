@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    books::in_turn,
     clock,
     edge::{Access, Table},
     events,
@@ -90,32 +91,11 @@ pub async fn take_back_earnings(
 
 impl Orders {
     pub fn register(&'static self, table: &mut Table) {
-        table.operation("order.report", Access::Admin, move |_, report| self.report(report));
+        table.operation("order.report", Access::Admin, move |_, request| {
+            in_turn(self.ledger, |transaction| Box::pin(report(transaction, request)))
+        });
         table.operation("order.refund", Access::Admin, move |_, refund| self.refund(refund));
         table.make_heavy("order.report");
-    }
-
-    async fn report(&self, Report { orders }: Report) -> Result<Reported> {
-        if orders.len() > MAX_ORDERS_A_REPORT {
-            return Err(Error::bad_request(format!("orders: at most {MAX_ORDERS_A_REPORT} at a time")));
-        }
-        let mut new: BTreeMap<_, _> = orders.iter().rev().map(|order| (&*order.id, order)).collect();
-        let (mut transaction, now_ms) = (self.ledger.begin().await?, clock::now_ms());
-        events::lock(&mut transaction).await?;
-        let sql = "SELECT id, user_id FROM orders WHERE id IN (?..)";
-        let known: Vec<(String, String)> = transaction.all_among(sql, (), new.keys().copied()).await?;
-        let refunded_first = Vec::from_iter(
-            known.iter().filter_map(|(id, user)| new.remove(&**id).filter(|_| user.is_empty())),
-        );
-
-        let columns = ["id", "user_id", "amount_fen", "store", "at_ms"];
-        let rows = |orders| row(orders, now_ms);
-        transaction.insert_many("orders", &columns, new.values().copied().map(rows)).await?;
-        transaction
-            .update_many("orders", &columns[..1], &columns[1..], refunded_first.iter().copied().map(rows))
-            .await?;
-        transaction.commit().await?;
-        Ok(Reported { added: new.len() + refunded_first.len() })
     }
 
     /// Each step is safe to repeat. The first keeps the order from qualifying anything more.
@@ -139,6 +119,26 @@ impl Orders {
             flagged: count(TakenBack::Flagged),
         })
     }
+}
+
+async fn report(transaction: &mut Session, Report { orders }: Report) -> Result<Reported> {
+    if orders.len() > MAX_ORDERS_A_REPORT {
+        return Err(Error::bad_request(format!("orders: at most {MAX_ORDERS_A_REPORT} at a time")));
+    }
+    let mut new: BTreeMap<_, _> = orders.iter().rev().map(|order| (&*order.id, order)).collect();
+    let now_ms = clock::now_ms();
+    let sql = "SELECT id, user_id FROM orders WHERE id IN (?..)";
+    let known: Vec<(String, String)> = transaction.all_among(sql, (), new.keys().copied()).await?;
+    let refunded_first =
+        Vec::from_iter(known.iter().filter_map(|(id, user)| new.remove(&**id).filter(|_| user.is_empty())));
+
+    let columns = ["id", "user_id", "amount_fen", "store", "at_ms"];
+    let rows = |orders| row(orders, now_ms);
+    transaction.insert_many("orders", &columns, new.values().copied().map(rows)).await?;
+    transaction
+        .update_many("orders", &columns[..1], &columns[1..], refunded_first.iter().copied().map(rows))
+        .await?;
+    Ok(Reported { added: new.len() + refunded_first.len() })
 }
 
 fn row(order: &Order, now_ms: i64) -> (&str, &str, i64, &str, i64) {

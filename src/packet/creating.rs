@@ -10,10 +10,10 @@ use super::{
     split::Split,
 };
 use crate::{
+    books::in_turn,
     clock::{self, DAY_MS},
     digest::{derived_id, fingerprint},
     edge::{Access, Caller, Table},
-    events,
     ledger::{Session, params},
     payment::{self, NewPayment, Payable, Payment, Purchase, Purpose},
     protocol::{Chat, Code, Error, Key, Result, Text, Within},
@@ -99,21 +99,30 @@ impl Packets {
         let packet = self.ids.id(&(KIND, &caller.user, &create.key));
         let payment = derived_id(&("payment", self.ids.id(&packet)));
 
-        let mut transaction = self.engine.ledger.begin().await?;
-        // Keeps a leader's creations apart, on every node, for the daily cap.
-        events::lock(&mut transaction).await?;
-        match Record::read(&mut transaction, &packet).await? {
-            Some(first) if first.spec.fingerprint == fingerprint(&create) => {}
-            Some(_) => return Err(Code::Conflict.because("key: it was used for a different packet")),
-            None => {
-                self.check(&mut transaction, &caller, &create).await?;
-                self.record(&mut transaction, &caller, &create, &packet, &payment).await?;
-            }
-        }
-        transaction.commit().await?;
+        let (sender, ids) = (caller.clone(), (packet.clone(), payment.clone()));
+        in_turn(self.engine.ledger, |transaction| Box::pin(self.enter(transaction, sender, create, ids)))
+            .await?;
         let purchase =
             Purchase { payer: caller.payer.as_deref(), description: "红包", ..Purchase::default() };
         Ok(Created { payment: self.payments.payable(&payment, purchase).await?, packet })
+    }
+
+    /// The books' lock keeps a leader's creations apart, on every node, for the daily cap.
+    async fn enter(
+        &self,
+        transaction: &mut Session,
+        caller: Caller,
+        create: Create,
+        (packet, payment): (String, String),
+    ) -> Result<()> {
+        match Record::read(transaction, &packet).await? {
+            Some(first) if first.spec.fingerprint == fingerprint(&create) => Ok(()),
+            Some(_) => Err(Code::Conflict.because("key: it was used for a different packet")),
+            None => {
+                self.check(transaction, &caller, &create).await?;
+                Ok(self.record(transaction, &caller, &create, &packet, &payment).await?)
+            }
+        }
     }
 
     fn share_bounds(&self) -> std::ops::RangeInclusive<i64> {

@@ -174,7 +174,7 @@ impl Payments {
             params = cashier.create(&charge).await?;
             if !cashier.is_sandbox() {
                 let sql = "UPDATE payments SET params = ? WHERE id = ?";
-                self.ledger.write().await?.execute(sql, params![params.to_string(), &id]).await?;
+                crate::books::execute_in_turn(self.ledger, sql, params![params.to_string(), &id]).await?;
             }
         }
         Ok(Payable { id, amount_fen, params })

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Rewards;
 use crate::{
-    books::{Account, Books, Line, Why},
+    books::{Account, Books, Line, Why, in_turn},
     clock,
     digest::{derived_id, fingerprint},
     edge::{Access, Caller, Table},
@@ -63,7 +63,9 @@ impl Rewards {
         table.operation("points.statement", Access::Shopper, move |caller, paging| {
             self.points_statement(caller, paging)
         });
-        table.operation("points.spend", Access::Shopper, move |caller, spend| self.spend(caller, spend));
+        table.operation("points.spend", Access::Shopper, move |caller, request| {
+            in_turn(self.ledger, |transaction| Box::pin(spend(transaction, caller, request)))
+        });
     }
 
     async fn points_statement(
@@ -82,33 +84,31 @@ impl Rewards {
         };
         Ok(Page { items: page.items.into_iter().map(line).collect(), next: page.next })
     }
+}
 
-    async fn spend(&self, caller: Caller, spend: Spend) -> Result<Balance> {
-        let (id, account) = (derived_id(&(&caller.user, &spend.key)), Account::Points(&caller.user));
-        let mut transaction = self.ledger.begin().await?;
-        let mut books = Books::open(&mut transaction).await?;
-        let sql = "SELECT fingerprint, points_left FROM point_spends WHERE id = ?";
-        match transaction.optional::<(String, i64)>(sql, params![&id]).await? {
-            Some((first, points)) if first == fingerprint(&spend) => return Ok(Balance { points }),
-            Some(_) => return Err(Code::Conflict.because("key: it was used for another spending")),
-            None => {}
-        }
-        let balance = account.balance(&mut transaction).await?;
-        let points = balance - spend.points.0;
-        if points < 0 {
-            return Err(Code::InsufficientFunds.because(format!("the balance is {balance} points")));
-        }
-        let reference = spend.reference.as_deref().unwrap_or("");
-        books.post(
-            Why::PointsSpent,
-            reference,
-            clock::now_ms(),
-            [(account, Account::PointsSpent, spend.points.0)],
-        );
-        books.close(&mut transaction).await?;
-        let sql = "INSERT INTO point_spends (id, fingerprint, points_left) VALUES (?, ?, ?)";
-        transaction.execute(sql, params![id, fingerprint(&spend), points]).await?;
-        transaction.commit().await?;
-        Ok(Balance { points })
+async fn spend(transaction: &mut Session, caller: Caller, spend: Spend) -> Result<Balance> {
+    let (id, account) = (derived_id(&(&caller.user, &spend.key)), Account::Points(&caller.user));
+    let mut books = Books::open(transaction).await?;
+    let sql = "SELECT fingerprint, points_left FROM point_spends WHERE id = ?";
+    match transaction.optional::<(String, i64)>(sql, params![&id]).await? {
+        Some((first, points)) if first == fingerprint(&spend) => return Ok(Balance { points }),
+        Some(_) => return Err(Code::Conflict.because("key: it was used for another spending")),
+        None => {}
     }
+    let balance = account.balance(transaction).await?;
+    let points = balance - spend.points.0;
+    if points < 0 {
+        return Err(Code::InsufficientFunds.because(format!("the balance is {balance} points")));
+    }
+    let reference = spend.reference.as_deref().unwrap_or("");
+    books.post(
+        Why::PointsSpent,
+        reference,
+        clock::now_ms(),
+        [(account, Account::PointsSpent, spend.points.0)],
+    );
+    books.close(transaction).await?;
+    let sql = "INSERT INTO point_spends (id, fingerprint, points_left) VALUES (?, ?, ?)";
+    transaction.execute(sql, params![id, fingerprint(&spend), points]).await?;
+    Ok(Balance { points })
 }

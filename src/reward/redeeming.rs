@@ -8,10 +8,10 @@ use super::{
     record::{Reward, Status},
 };
 use crate::{
+    books::in_turn,
     clock,
     digest::{derived_id, fingerprint},
     edge::{Access, Caller, Table},
-    events,
     ledger::{Session, params},
     protocol::{Code, Error, Fen, Key, Result, StoreId, Text},
 };
@@ -77,49 +77,50 @@ impl Rewards {
                 .map_err(|_| wrong_store())
                 .map(|()| reward)
         });
-        table.operation("reward.redeem", Access::Staff, move |caller, redeem| self.redeem(caller, redeem));
+        table.operation("reward.redeem", Access::Staff, move |caller, request| {
+            in_turn(self.ledger, |transaction| Box::pin(redeem(transaction, caller, request)))
+        });
+    }
+}
+
+async fn redeem(
+    transaction: &mut Session,
+    caller: Caller,
+    Redeem { code, key, store, order }: Redeem,
+) -> Result<Reward> {
+    let only_store = if let [only] = &caller.stores[..] { Some(only.clone()) } else { None };
+    let store = store.or(only_store);
+    caller.check_reaches(store.as_ref().map(std::slice::from_ref))?;
+
+    let reward = by_code(transaction, &code).await?;
+    let (id, fields) = (derived_id(&(&caller.user, key)), fingerprint(&(&reward.id, &store, &order)));
+    match transaction
+        .optional::<(String,)>("SELECT fingerprint FROM redemptions WHERE id = ?", params![&id])
+        .await?
+    {
+        Some((first,)) if first == fields => return Ok(reward),
+        Some(_) => return Err(Code::Conflict.because("key: it was used for another redemption")),
+        None => check_redeemable(&reward, store.as_ref(), order.as_ref())?,
     }
 
-    async fn redeem(&self, caller: Caller, Redeem { code, key, store, order }: Redeem) -> Result<Reward> {
-        let only_store = if let [only] = &caller.stores[..] { Some(only.clone()) } else { None };
-        let store = store.or(only_store);
-        caller.check_reaches(store.as_ref().map(std::slice::from_ref))?;
-
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
-        let reward = by_code(&mut transaction, &code).await?;
-        let (id, fields) = (derived_id(&(&caller.user, key)), fingerprint(&(&reward.id, &store, &order)));
-        match transaction
-            .optional::<(String,)>("SELECT fingerprint FROM redemptions WHERE id = ?", params![&id])
-            .await?
-        {
-            Some((first,)) if first == fields => return Ok(reward),
-            Some(_) => return Err(Code::Conflict.because("key: it was used for another redemption")),
-            None => check_redeemable(&reward, store.as_ref(), order.as_ref())?,
-        }
-
-        let (order_id, order_fen) = order.as_ref().map_or(("", 0), |order| (&*order.id, order.amount_fen.0));
-        if !crate::order::refunded_among(&mut transaction, &[order_id]).await?.is_empty() {
-            return Err(Code::NotEligible.because("order: it has been refunded"));
-        }
-        let (store, discount_fen) =
-            (store.as_deref().unwrap_or(""), reward.terms.offer.discount_fen(order_fen));
-        let sql = "INSERT INTO redemptions (id, reward, fingerprint, staff, store, order_id, order_fen, discount_fen, at_ms) \
+    let (order_id, order_fen) = order.as_ref().map_or(("", 0), |order| (&*order.id, order.amount_fen.0));
+    if !crate::order::refunded_among(transaction, &[order_id]).await?.is_empty() {
+        return Err(Code::NotEligible.because("order: it has been refunded"));
+    }
+    let (store, discount_fen) = (store.as_deref().unwrap_or(""), reward.terms.offer.discount_fen(order_fen));
+    let sql = "INSERT INTO redemptions (id, reward, fingerprint, staff, store, order_id, order_fen, discount_fen, at_ms) \
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let params = params![
-            &id,
-            &reward.id,
-            fields,
-            &*caller.user,
-            store,
-            order_id,
-            order_fen,
-            discount_fen,
-            clock::now_ms()
-        ];
-        transaction.execute(sql, params).await?;
-        let redeemed = reward.change(&mut transaction, Status::Redeemed, &id, "redeemed").await?;
-        transaction.commit().await?;
-        Ok(redeemed)
-    }
+    let params = params![
+        &id,
+        &reward.id,
+        fields,
+        &*caller.user,
+        store,
+        order_id,
+        order_fen,
+        discount_fen,
+        clock::now_ms()
+    ];
+    transaction.execute(sql, params).await?;
+    Ok(reward.change(transaction, Status::Redeemed, &id, "redeemed").await?)
 }

@@ -1,5 +1,5 @@
 //! Voiding a reward, reversing a redemption, and flagging what can no longer be taken back.
-//! Every function here needs the events' lock, which keeps it apart from a redemption.
+//! Every function here needs the books' lock, which keeps it apart from a redemption.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,11 +9,10 @@ use super::{
     record::{Reward, Status},
 };
 use crate::{
-    books::{Account, Books, Why},
+    books::{Account, Books, Why, in_turn},
     clock,
     digest::derived_id,
     edge::{Access, Caller, Table},
-    events,
     ledger::{NEWEST_FIRST, Session, from_word, params},
     protocol::{Code, Cursor, Key, Page, Paging, Result, StoreId, Text},
 };
@@ -110,43 +109,43 @@ async fn existing(session: &mut Session, id: &str) -> Result<Reward> {
     Reward::read(session, id).await?.ok_or(Code::NotFound.because("there is no such reward"))
 }
 
+async fn void(transaction: &mut Session, Void { reward: id }: Void) -> Result<Reward> {
+    if take_back(transaction, &id).await? == TakenBack::Flagged {
+        return Err(Code::AlreadyRedeemed.because("this reward has been used; reverse that first"));
+    }
+    existing(transaction, &id).await
+}
+
+async fn reverse_by(
+    transaction: &mut Session,
+    caller: Caller,
+    Reverse { reward: id, key }: Reverse,
+) -> Result<Reward> {
+    let (reward, reversal) = (existing(transaction, &id).await?, derived_id(&(&caller.user, key)));
+    let sql = "SELECT id FROM redemptions WHERE reward = ? AND reversal = ?";
+    if transaction.optional::<(String,)>(sql, params![&*id, &reversal]).await?.is_some() {
+        return Ok(reward);
+    }
+    let redemption =
+        reward.redemption.as_ref().ok_or(Code::Conflict.because("this reward is not redeemed"))?;
+    let store: Option<StoreId> = redemption.store.as_deref().map(from_word).transpose()?;
+    caller.check_owns(store.as_ref().map(std::slice::from_ref))?;
+    Ok(reverse(transaction, &reward, &reversal).await?)
+}
+
 impl Rewards {
     pub(super) fn register_taking_back(&'static self, table: &mut Table) {
-        table.operation("reward.void", Access::Admin, move |_, void| self.void(void));
-        table.operation("reward.reverse", Access::Staff, move |caller: Caller, reverse| async move {
-            let mut reward = self.reverse(&caller, reverse).await?;
+        table.operation("reward.void", Access::Admin, move |_, request| {
+            in_turn(self.ledger, |transaction| Box::pin(void(transaction, request)))
+        });
+        table.operation("reward.reverse", Access::Staff, move |caller: Caller, request| async move {
+            let by = caller.clone();
+            let mut reward =
+                in_turn(self.ledger, |transaction| Box::pin(reverse_by(transaction, by, request))).await?;
             reward.hide_code_from(&caller);
             Ok(reward)
         });
         table.operation("reward.flagged", Access::Staff, move |caller, paging| self.flagged(caller, paging));
-    }
-
-    async fn void(&self, Void { reward: id }: Void) -> Result<Reward> {
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
-        if take_back(&mut transaction, &id).await? == TakenBack::Flagged {
-            return Err(Code::AlreadyRedeemed.because("this reward has been used; reverse that first"));
-        }
-        let reward = existing(&mut transaction, &id).await?;
-        transaction.commit().await?;
-        Ok(reward)
-    }
-
-    async fn reverse(&self, caller: &Caller, Reverse { reward: id, key }: Reverse) -> Result<Reward> {
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
-        let (reward, reversal) = (existing(&mut transaction, &id).await?, derived_id(&(&caller.user, key)));
-        let sql = "SELECT id FROM redemptions WHERE reward = ? AND reversal = ?";
-        if transaction.optional::<(String,)>(sql, params![&*id, &reversal]).await?.is_some() {
-            return Ok(reward);
-        }
-        let redemption =
-            reward.redemption.as_ref().ok_or(Code::Conflict.because("this reward is not redeemed"))?;
-        let store: Option<StoreId> = redemption.store.as_deref().map(from_word).transpose()?;
-        caller.check_owns(store.as_ref().map(std::slice::from_ref))?;
-        let reversed = reverse(&mut transaction, &reward, &reversal).await?;
-        transaction.commit().await?;
-        Ok(reversed)
     }
 
     /// A page may be short for staff, who see only their own stores' rewards.

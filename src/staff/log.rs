@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     batch::Batcher,
+    books::execute_in_turn,
     edge::{Access, Action, Table, Witness},
     ledger::{Ledger, NEWEST_FIRST, params, word},
     protocol::{Code, Cursor, Limit, Page, Result, UserId},
@@ -97,6 +98,6 @@ impl Witness for StaffLog {
             return self.syncs.submit((), (), sync).await;
         };
         let sql = "UPDATE staff_log SET refusal = ? WHERE created_at_ms = ? AND id = ?";
-        Ok(self.ledger.write().await?.execute(sql, params![word(&code), at_ms, id]).await.map(drop)?)
+        Ok(execute_in_turn(self.ledger, sql, params![word(&code), at_ms, id]).await.map(drop)?)
     }
 }

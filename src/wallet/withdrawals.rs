@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Wallets;
 use crate::{
-    books::{Account, Books},
+    books::{Account, Books, in_turn},
     clock::{self, DAY_MS},
     edge::Caller,
     ledger::{NEWEST_FIRST, Session, params},
@@ -58,25 +58,36 @@ impl Wallets {
                 .because("withdrawals wait until the merchant has checked the books")
                 .retry_after(60));
         }
-        let (user, id, amount_fen) =
-            (&*caller.user, self.ids.id(&("withdrawal", &caller.user, key)), amount_fen.0);
-        let mut transaction = self.ledger.begin().await?;
-        let mut books = Books::open(&mut transaction).await?;
-        match Transfer::among(&mut transaction, &[&id]).await?.pop() {
-            Some(first) if first.amount_fen == amount_fen => return Ok(first.into()),
-            Some(_) => return Err(Code::Conflict.because("key: it was used with another amount")),
-            None => self.check_withdrawal(&mut transaction, user, amount_fen).await?,
+        let id = self.ids.id(&("withdrawal", &caller.user, key));
+        let (by, new_id) = (caller.clone(), id.clone());
+        let first = in_turn(self.ledger, move |transaction| {
+            Box::pin(self.start_withdrawal(transaction, by, new_id, amount_fen.0))
+        });
+        if let Some(first) = first.await? {
+            return Ok(first.into());
         }
-        payment::start(
-            &mut transaction,
-            &mut books,
-            vec![NewTransfer::withdrawal(&id, user, caller.payer.as_deref().unwrap_or(""), amount_fen)],
-        )
-        .await?;
-        books.close(&mut transaction).await?;
-        transaction.commit().await?;
         self.payments.send_now(&id).await;
-        self.own_withdrawal(user, &id).await
+        self.own_withdrawal(&caller.user, &id).await
+    }
+
+    /// For a repeat, returns the first.
+    async fn start_withdrawal(
+        &self,
+        transaction: &mut Session,
+        caller: Caller,
+        id: String,
+        amount_fen: i64,
+    ) -> Result<Option<Transfer>> {
+        match Transfer::among(transaction, &[&id]).await?.pop() {
+            Some(first) if first.amount_fen == amount_fen => return Ok(Some(first)),
+            Some(_) => return Err(Code::Conflict.because("key: it was used with another amount")),
+            None => self.check_withdrawal(transaction, &caller.user, amount_fen).await?,
+        }
+        let new =
+            NewTransfer::withdrawal(&id, &caller.user, caller.payer.as_deref().unwrap_or(""), amount_fen);
+        let mut books = Books::open(transaction).await?;
+        payment::start(transaction, &mut books, vec![new]).await?;
+        Ok(books.close(transaction).await.map(|()| None)?)
     }
 
     async fn check_withdrawal(&self, transaction: &mut Session, user: &str, amount_fen: i64) -> Result<()> {

@@ -3,9 +3,14 @@ use serde_json::json;
 
 use super::counter::{Counter, free_order, order};
 use crate::support::clock::assert_reached;
+use crate::support::queue::users;
 use crate::support::{Site, merged, on_every_database, on_sqlite, token};
 
-on_every_database!(a_reward_is_redeemed_once_and_can_be_reversed, void_and_expired_rewards_are_refused);
+on_every_database!(
+    a_reward_is_redeemed_once_and_can_be_reversed,
+    void_and_expired_rewards_are_refused,
+    a_fault_in_a_crowd_undoes_only_its_own_redemption
+);
 on_sqlite!(
     a_code_is_found_however_it_is_typed,
     the_discount_follows_the_offer,
@@ -65,6 +70,37 @@ async fn void_and_expired_rewards_are_refused(site: Site) {
     assert_eq!(listed("void").await, json!([void["reward"]]));
     assert_eq!(listed("expired").await, json!([expiring["reward"]]));
     assert_eq!(listed("available").await, json!([]));
+}
+
+async fn a_fault_in_a_crowd_undoes_only_its_own_redemption(site: Site) {
+    let counter = Counter::start(&site, json!({"reward": free_order()})).await;
+    counter.queue.line_up(&users("u", 100)).await;
+    counter.queue.release(100, "all").await.ok();
+    let rewards = counter.backend.call("reward.search", json!({"limit": 100})).await.ok()["items"].take();
+    let rewards = rewards.as_array().unwrap();
+    // One order is refused by the database, after the others of its transaction have been written.
+    let sql = "INSERT INTO redemptions (id, reward, fingerprint, staff, store, order_id, order_fen, discount_fen, at_ms) \
+               VALUES ('old', 'gone', '', '', '', 'o50', 0, 0, 0)";
+    site.database.execute(sql).await;
+    site.database.execute("CREATE UNIQUE INDEX one_an_order ON redemptions (order_id)").await;
+
+    let redeem = async |(index, reward): (usize, _)| {
+        let id = format!("o{index}");
+        let reply = counter
+            .backend
+            .call(
+                "reward.redeem",
+                merged(json!({"key": id, "store": "north", "order": order(&id, 900)}), reward),
+            )
+            .await;
+        reply.code().map(|code| (index, code.to_owned()))
+    };
+    let codes = rewards.iter().map(|reward| json!({"code": reward["code"]}));
+    let failures = Vec::from_iter(join_all(codes.enumerate().map(redeem)).await.into_iter().flatten());
+    assert_eq!(failures, [(50, "unavailable".into())]);
+    let left = counter.backend.items("reward.search", json!({"status": "available"})).await;
+    assert_eq!(left, [rewards[50].clone()]);
+    assert_eq!(counter.backend.events("reward_changed").await.len(), 99);
 }
 
 async fn a_code_is_found_however_it_is_typed(site: Site) {
