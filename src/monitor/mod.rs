@@ -1,27 +1,22 @@
 //! The `monitor` topic: a campaign's live counts, rates and alerts, for staff.
 //! A node with a watcher asks all nodes each second how many sockets they have on the campaign.
 
-use std::{
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-use dashmap::DashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::time::sleep;
 
 use crate::{
-    batch::Batcher,
     campaign::{Campaign, Campaigns},
     clock,
     edge::{Access, Caller, Table, TopicRequest},
     engine::Engine,
     feed::Feed,
     ledger::{from_word, params},
-    protocol::{Limit, Result, frame::to_json},
-    push::{Audience, Shared},
+    protocol::{Id, Limit, Result, frame::to_json},
+    push::{Audience, Computed, Shared},
     risk::alerts::Alert,
     tally::{Figure, MINUTE_MS},
 };
@@ -53,9 +48,7 @@ pub struct Monitors {
     engine: &'static Engine,
     feed: &'static Feed,
     campaigns: &'static Campaigns,
-    /// An audience lives as long as a request or a subscription holds it.
-    audiences: DashMap<i64, Weak<Audience<Shared>>>,
-    reads: Batcher<i64, (), Arc<Audience<Shared>>>,
+    topics: Computed<Id>,
 }
 
 impl Monitors {
@@ -64,13 +57,7 @@ impl Monitors {
         feed: &'static Feed,
         campaigns: &'static Campaigns,
     ) -> &'static Self {
-        let monitors = crate::forever(Self {
-            engine,
-            feed,
-            campaigns,
-            audiences: DashMap::new(),
-            reads: Batcher::default(),
-        });
+        let monitors = crate::forever(Self { engine, feed, campaigns, topics: Computed::new() });
         engine.spawn(monitors.refresh_forever());
         engine.spawn(monitors.answer_roll_calls());
         monitors
@@ -80,15 +67,14 @@ impl Monitors {
         table.describe_topic::<MonitorState, ()>("monitor");
         table.topic("monitor", Access::Staff, move |caller: Caller, request: TopicRequest| async move {
             let campaign = self.campaigns.reach(&caller, &request.subject()?).await?;
-            Ok(self.refresh(campaign.number).await?.seen_by_anyone())
+            Ok(self.refresh(campaign.id.clone()).await?.seen_by_anyone())
         });
     }
 
     async fn refresh_forever(&'static self) {
         loop {
             sleep(INTERVAL).await;
-            self.audiences.retain(|_, audience| audience.strong_count() > 0);
-            self.audiences.iter().for_each(|watched| drop(tokio::spawn(self.refresh(*watched.key()))));
+            self.topics.watched().into_iter().for_each(|id| drop(tokio::spawn(self.refresh(id))));
         }
     }
 
@@ -107,24 +93,14 @@ impl Monitors {
         self.engine.count_online(&campaign.entity, self.feed.watchers(&campaign.entity).await).await
     }
 
-    /// A campaign's reads run one at a time, so an older one never overwrites a newer.
-    async fn refresh(&'static self, number: i64) -> Result<Arc<Audience<Shared>>> {
-        let read = move |number, askers: Vec<()>| async move {
-            let campaign = self.campaigns.numbered(number).await?;
-            let known = self.audiences.get(&number).and_then(|audience| audience.upgrade());
-            let audience = known
-                .unwrap_or_else(|| Audience::new(&format!("monitor:{}", campaign.id), Shared::default()));
-            self.audiences.insert(number, Arc::downgrade(&audience));
-            self.engine.call_roll(number);
-            let (seq, state) = self.read(campaign).await?;
-            audience.set(seq, to_json(&state));
-            Ok(vec![audience; askers.len()])
-        };
-        self.reads.submit(number, (), read).await
+    async fn refresh(&'static self, id: Id) -> Result<Arc<Audience<Shared>>> {
+        self.topics.refresh(id.clone(), format!("monitor:{id}"), move |id| self.read(id)).await
     }
 
     /// With the board's seq.
-    async fn read(&'static self, campaign: Arc<Campaign>) -> Result<(i64, MonitorState)> {
+    async fn read(&'static self, id: Id) -> Result<(i64, Vec<u8>)> {
+        let campaign = self.campaigns.find(&id).await?;
+        self.engine.call_roll(campaign.number);
         let mut board: Value =
             serde_json::from_slice(&self.campaigns.board(campaign.clone()).await?.snapshot())
                 .unwrap_or_default();
@@ -159,7 +135,7 @@ impl Monitors {
             .await?;
         Ok((
             board["seq"].as_i64().unwrap_or(0),
-            MonitorState { board: board["state"].take(), online, minutes, alerts, pending_alerts },
+            to_json(&MonitorState { board: board["state"].take(), online, minutes, alerts, pending_alerts }),
         ))
     }
 }

@@ -1,6 +1,7 @@
 //! Gets states and events onto sockets. It knows nothing of what they mean.
 
 mod audience;
+mod computed;
 mod courier;
 mod outbox;
 mod postbag;
@@ -13,6 +14,7 @@ mod viewer;
 use std::sync::Arc;
 
 pub use audience::{Audience, Changes, UNRANKED, View};
+pub use computed::Computed;
 pub use outbox::{Outbox, Status};
 pub use postbag::allow_io_uring;
 pub use shared::Shared;
