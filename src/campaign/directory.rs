@@ -79,6 +79,10 @@ impl Record {
     }
 }
 
+pub(super) async fn next_number(session: &mut Session) -> anyhow::Result<i64> {
+    session.one("SELECT COALESCE(MAX(number), 0) + 1 FROM campaigns", params![]).await.map(|(number,)| number)
+}
+
 fn not_found(id: &Id) -> Error {
     Code::NotFound.because(format!("there is no campaign `{id}`"))
 }
@@ -178,8 +182,7 @@ impl Campaigns {
                 return Ok(reserved);
             }
             let mut session = self.engine.ledger.write().await?;
-            let (number,): (i64,) =
-                session.one("SELECT COALESCE(MAX(number), 0) + 1 FROM campaigns", params![]).await?;
+            let number = next_number(&mut session).await?;
             let (partition, series, max_wins) = match membership {
                 Some(member) => (member.partition.into(), &*member.series, member.max_wins.unwrap_or(0)),
                 None => (number % i64::from(self.engine.partition_count()), "", 0),

@@ -3,6 +3,7 @@
 mod control;
 mod directory;
 mod facts;
+pub mod from_backup;
 mod group_rules;
 mod listing;
 mod offer;

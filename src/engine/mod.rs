@@ -8,6 +8,7 @@ mod call;
 mod commit;
 mod cursor;
 mod deadlines;
+pub mod from_backup;
 mod hints;
 mod journal;
 mod keys;

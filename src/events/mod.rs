@@ -1,5 +1,6 @@
 //! Durable events. They are written in the transaction that causes them, and feed the `me` topic.
 
+pub mod from_backup;
 mod me;
 mod personal;
 mod relay;

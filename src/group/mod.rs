@@ -2,6 +2,7 @@
 
 mod changing;
 mod facts;
+pub mod from_backup;
 mod lists;
 mod mass_refunds;
 mod mirror;

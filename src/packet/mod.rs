@@ -1,6 +1,7 @@
 //! Red packets (红包).
 
 mod creating;
+pub mod from_backup;
 mod grabbing;
 mod leaders;
 mod lists;

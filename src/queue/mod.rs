@@ -6,6 +6,7 @@ mod consolation;
 mod effects;
 mod entry;
 mod facts;
+pub mod from_backup;
 mod history;
 mod invite;
 mod line;

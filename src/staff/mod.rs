@@ -1,6 +1,7 @@
 //! Staff accounts, signing in, and the log of what staff do.
 
 mod accounts;
+pub mod from_backup;
 mod log;
 mod sign_in;
 

@@ -4,9 +4,11 @@
 use anyhow::Result;
 
 use crate::{
-    clock,
+    campaign, clock, engine, events, group,
     ledger::{BACKUP_AT_MS, Ledger, Session, params},
+    packet,
     payment::MONEY_HELD,
+    queue, staff,
 };
 
 /// Faster than any ledger counts, and still within 15 digits, which Lua and JavaScript hold exactly.
@@ -14,15 +16,11 @@ const SEQS_PER_MS: i64 = 100;
 /// Campaigns and seats have 32 bits, so they jump to the seconds since 2025.
 const NUMBERS_START_S: i64 = 1_735_689_600;
 
-/// Each gives its topic's `seq`.
-const ENTITY_TABLES: [&str; 4] = ["queues", "group_campaigns", "buying_groups", "packets"];
-
 /// Also holds outgoing money. Returns the time of the backup.
 pub async fn past_what_was_lost(ledger: &Ledger) -> Result<i64> {
     let (backup_at_ms, now_ms) = (backup_time_ms(ledger).await?, clock::now_ms());
     let mut transaction = ledger.begin().await?;
-    jump_seqs(&mut transaction, now_ms).await?;
-    jump_numbers(&mut transaction, now_ms).await?;
+    jump(&mut transaction, now_ms).await?;
 
     let sql = "DELETE FROM settings WHERE name IN (?, ?)";
     transaction.execute(sql, params![BACKUP_AT_MS, MONEY_HELD]).await?;
@@ -39,40 +37,19 @@ async fn backup_time_ms(ledger: &Ledger) -> Result<i64> {
             return Ok(at_ms.parse()?);
         }
     }
-    highest(&mut ledger.read().await?, "at_ms", "cursors").await
+    engine::from_backup::last_commit_at_ms(&mut ledger.read().await?).await
 }
 
-async fn highest(session: &mut Session, column: &str, table: &str) -> Result<i64> {
-    let (value,) = session.one(&format!("SELECT COALESCE(MAX({column}), 0) FROM {table}"), params![]).await?;
-    Ok(value)
-}
-
-/// Clients drop an event whose `seq` runs back, and a webhook's id is its event's `seq`.
-async fn jump_seqs(transaction: &mut Session, now_ms: i64) -> Result<()> {
-    let used =
-        highest(transaction, "seq", "cursors").await?.max(highest(transaction, "value", "counters").await?);
-    let seq = (now_ms * SEQS_PER_MS).max(used + 1);
-    // No journal has this epoch, so each partition starts with a rebuild, whatever Redis holds.
-    let epoch = now_ms.max(highest(transaction, "epoch", "cursors").await? + 1);
-    transaction.execute("UPDATE cursors SET epoch = ?, seq = ?, loading = 0", params![epoch, seq]).await?;
-    transaction.execute("UPDATE counters SET value = ? WHERE name = 'events'", params![seq]).await?;
-    for table in ENTITY_TABLES {
-        transaction.execute(&format!("UPDATE {table} SET seq = ?"), params![seq]).await?;
-    }
-    Ok(())
-}
-
-/// Invites and the ids of groups and rewards hold these numbers, and staff's tokens their account's version.
-async fn jump_numbers(transaction: &mut Session, now_ms: i64) -> Result<()> {
-    let number = now_ms / 1000 - NUMBERS_START_S;
-    // The next campaign follows the highest number. No campaign can have an id with a space.
-    let campaign = number.max(highest(transaction, "number", "campaigns").await? + 1);
-    let sql = "INSERT INTO campaigns (id, number, part, kind, series, max_wins, status, version, fingerprint) \
-               VALUES (?, ?, 0, 'queue', '', 0, 'reserved', 0, '')";
-    transaction.execute(sql, params![format!("restored {campaign}"), campaign]).await?;
-    for (table, column) in [("group_campaigns", "last_seat"), ("staff_accounts", "version")] {
-        let sql = format!("UPDATE {table} SET {column} = ? WHERE {column} < ?");
-        transaction.execute(&sql, params![number, number]).await?;
-    }
-    Ok(())
+async fn jump(transaction: &mut Session, now_ms: i64) -> Result<()> {
+    let used = engine::from_backup::highest_seq(transaction)
+        .await?
+        .max(events::from_backup::highest_seq(transaction).await?);
+    let (seq, number) = ((now_ms * SEQS_PER_MS).max(used + 1), now_ms / 1000 - NUMBERS_START_S);
+    engine::from_backup::jump(transaction, seq, now_ms).await?;
+    events::from_backup::jump(transaction, seq).await?;
+    campaign::from_backup::jump(transaction, number).await?;
+    queue::from_backup::jump(transaction, seq).await?;
+    group::from_backup::jump(transaction, seq, number).await?;
+    packet::from_backup::jump(transaction, seq).await?;
+    staff::from_backup::jump(transaction, number).await
 }
