@@ -135,6 +135,7 @@ impl Server {
         let edge =
             forever(Edge::new(table, tokens, settings.limits, settings.cors, || engine.can_take_writes()));
 
+        boards.file_by_store().await?;
         boards.guard(edge, events).await?;
         staff.guard(edge, events).await?;
         campaigns.set_hosts(vec![queues, groups]);
@@ -155,6 +156,7 @@ impl Server {
                 refresh_gauges(engine, jobs, payments)
             }));
         }
+        engine.spawn(rewards.mark_expired_forever());
         engine.spawn(series.open_forever());
         engine.spawn(tally::trim_recent_forever(ledger));
         Ok(Self { listener, edge, engine, private_redis })

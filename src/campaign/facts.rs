@@ -79,6 +79,11 @@ impl Fact {
             }
         }
         let Record { spec, status, version, .. } = Record::read(transaction, number).await?;
+        if status == Status::Ended {
+            transaction
+                .execute("UPDATE campaign_stores SET has_ended = 1 WHERE campaign = ?", params![number])
+                .await?;
+        }
         let earlier_stores = before.map_or(Some(Vec::new()), |before| before.spec.stores);
         let stores = spec.stores.zip(earlier_stores).map(|(now, earlier)| distinct([now, earlier].concat()));
         Event::general(&Changed::CampaignChanged { campaign: spec.campaign, status, version, stores, at_ms })

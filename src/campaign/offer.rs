@@ -19,6 +19,11 @@ pub enum OfferKind {
     Pickup,
 }
 
+impl OfferKind {
+    pub const ALL: [Self; 5] =
+        [Self::FreeOrder, Self::AmountOff, Self::PercentOff, Self::Points, Self::Pickup];
+}
+
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -136,14 +136,11 @@ impl Groups {
         let number = self.campaigns.reach_of(Kind::Group, &caller, &campaign).await?.number;
         let counts =
             self.campaigns.record(&campaign).await?.spec.group.map(|rules| rules.counts).unwrap_or_default();
-        let filter = "campaign = ? AND ? IN ('', status) AND number < ? ORDER BY number DESC LIMIT ?";
-        let params = params![
-            number,
-            status.as_ref().map_or("", word),
-            after.unwrap_or(i64::MAX),
-            limit.to_fetch() as i64
-        ];
-        let groups = Group::all(&mut self.engine.ledger.snapshot().await?, filter, params).await?;
+        let mut params = params![number, after.unwrap_or(i64::MAX)];
+        let has_status = params.equal_if_any("status", status.as_ref().map(word));
+        let filter = format!("campaign = ? AND number < ? AND {has_status} ORDER BY number DESC LIMIT ?");
+        params.push(limit.to_fetch() as i64);
+        let groups = Group::all(&mut self.engine.ledger.snapshot().await?, &filter, params).await?;
         let listed = |group: Group| {
             let summary = group.state(&campaign, counts).summary(&group.id);
             (group.number, Listed { summary, status: group.status, opened_at_ms: group.opened_at_ms })

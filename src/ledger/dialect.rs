@@ -60,7 +60,7 @@ impl Dialect {
         let with_options = |options: &str| sql.replace("/* table options */", options);
         match self {
             Self::Sqlite => with_options("WITHOUT ROWID"),
-            Self::Postgres => with_options(""),
+            Self::Postgres => with_options("").replace("/* stored */", "STORED"),
             Self::Mysql => with_options(&format!("ENGINE InnoDB CHARSET utf8mb4 {MYSQL_COLLATION}"))
                 .replace(" TEXT", " MEDIUMTEXT"),
         }

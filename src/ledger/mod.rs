@@ -6,6 +6,7 @@ mod copy;
 mod dialect;
 mod file;
 mod lookups;
+mod merging;
 mod outage;
 mod pages;
 mod params;

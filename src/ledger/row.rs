@@ -46,6 +46,10 @@ impl Columns<'_> {
         super::from_word(&self.take::<String>()?)
     }
 
+    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
+        Ok(serde_json::from_str(&self.take::<String>()?)?)
+    }
+
     fn names(&self) -> Vec<String> {
         match self.source {
             Source::Sqlite(row) => row.as_ref().column_names().map(String::from).collect(),

@@ -18,6 +18,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("console", include_str!("../../migrations/0004_console.sql")),
     ("wechat", include_str!("../../migrations/0005_wechat.sql")),
     ("list indexes", include_str!("../../migrations/0006_list_indexes.sql")),
+    ("rare filters", include_str!("../../migrations/0007_rare_filters.sql")),
 ];
 
 const NEWEST_FORMAT: usize = MIGRATIONS.len();

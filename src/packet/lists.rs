@@ -10,7 +10,7 @@ use super::{
 use crate::{
     books::{Account, Why},
     edge::{Access, Caller, Table},
-    ledger::{NEWEST_FIRST, Params, params},
+    ledger::{NEWEST_FIRST, Params, params, word},
     protocol::{Cursor, Limit, Page, Paging, Result},
 };
 
@@ -70,7 +70,12 @@ impl Packets {
             "packet.list",
             Access::Admin,
             move |_, Paging::<Cursor> { after, limit }| async move {
-                self.page("status = 'open' AND", params![].newest_first(after.as_ref(), limit)?, limit).await
+                self.page(
+                    &format!("status = 'open' AND {NEWEST_FIRST}"),
+                    params![].newest_first(after.as_ref(), limit)?,
+                    limit,
+                )
+                .await
             },
         );
         table.operation("packet.received", Access::Shopper, move |caller, paging| {
@@ -100,18 +105,25 @@ impl Packets {
         caller: Caller,
         ListSent { status, after, limit }: ListSent,
     ) -> Result<Page<Sent, Cursor>> {
-        // CONCAT keeps the databases on the user's index rather than that of statuses.
-        let stage = match status {
-            Some(Stage::Running) => "CONCAT(status, '') IN ('unpaid', 'open') AND",
-            Some(Stage::Past) => "status NOT IN ('unpaid', 'open') AND",
-            None => "",
+        let statuses: &[Status] = match status {
+            Some(Stage::Running) => &[Status::Unpaid, Status::Open],
+            Some(Stage::Past) => &[Status::Emptied, Status::Expired, Status::Closed],
+            None => {
+                let params = params![&*caller.user].newest_first(after.as_ref(), limit)?;
+                return self.page(&format!("user_id = ? AND {NEWEST_FIRST}"), params, limit).await;
+            }
         };
-        let params = params![&*caller.user].newest_first(after.as_ref(), limit)?;
-        self.page(&format!("user_id = ? AND {stage}"), params, limit).await
+        let filters = Vec::from_iter(
+            statuses.iter().map(|status| format!("user_id = ? AND status = '{}'", word(status))),
+        );
+        let mut session = self.engine.ledger.read().await?;
+        let (filter, params) =
+            session.newest_of_any("packets", &filters, &*caller.user, after.as_ref(), limit).await?;
+        drop(session);
+        self.page(&filter, params, limit).await
     }
 
     async fn page(&self, filter: &str, params: Params, limit: Limit) -> Result<Page<Sent, Cursor>> {
-        let filter = format!("{filter} {NEWEST_FIRST}");
         let sent = |Record { id, user, payment, total_fen, count, spec, created_at_ms, state, .. }| {
             let (status, grabbed, grabbed_fen, greeting) =
                 (state.status.shown(), state.grabbed, state.grabbed_fen, spec.greeting);
@@ -132,7 +144,7 @@ impl Packets {
                 },
             )
         };
-        let records = Record::all(&mut self.engine.ledger.read().await?, &filter, params).await?;
+        let records = Record::all(&mut self.engine.ledger.read().await?, filter, params).await?;
         Ok(Page::of(records.into_iter().map(sent).collect(), limit))
     }
 

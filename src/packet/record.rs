@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::split::Split;
 use crate::{
-    ledger::{Params, Session, from_word, params},
+    ledger::{Columns, Params, Row, Session, params},
     risk,
 };
 
@@ -98,55 +98,39 @@ pub struct Grab {
     pub at_ms: i64,
 }
 
-type Row = (String, String, String, i64, i64, String, i64, i64, String, i64, String, i64, i64);
-
 const SELECT: &str = "SELECT id, user_id, payment, total_fen, share_count, spec, created_at_ms, seq, \
                       status, expires_at_ms, chat, grabbed, grabbed_fen FROM packets";
 
-impl Record {
-    fn from_row(row: Row) -> Result<Self> {
-        let (
-            id,
-            user,
-            payment,
-            total_fen,
-            count,
-            spec,
-            created_at_ms,
-            seq,
-            status,
-            expires_at_ms,
-            chat,
-            grabbed,
-            grabbed_fen,
-        ) = row;
-        let state = State { status: from_word(&status)?, expires_at_ms, chat, grabbed, grabbed_fen };
+impl Row for Record {
+    fn from_columns(columns: &mut Columns) -> Result<Self> {
         Ok(Self {
-            id,
-            user,
-            payment,
-            total_fen,
-            count,
-            spec: serde_json::from_str(&spec)?,
-            created_at_ms,
-            seq,
-            state,
+            id: columns.take()?,
+            user: columns.take()?,
+            payment: columns.take()?,
+            total_fen: columns.take()?,
+            count: columns.take()?,
+            spec: columns.json()?,
+            created_at_ms: columns.take()?,
+            seq: columns.take()?,
+            state: State {
+                status: columns.word()?,
+                expires_at_ms: columns.take()?,
+                chat: columns.take()?,
+                grabbed: columns.take()?,
+                grabbed_fen: columns.take()?,
+            },
         })
     }
+}
 
+impl Record {
     /// `filter` may go on with an order and a limit.
     pub async fn all(session: &mut Session, filter: &str, params: Params) -> Result<Vec<Self>> {
-        session
-            .all(&format!("{SELECT} WHERE {filter}"), params)
-            .await?
-            .into_iter()
-            .map(Self::from_row)
-            .collect()
+        session.all(&format!("{SELECT} WHERE {filter}"), params).await
     }
 
     pub async fn among(session: &mut Session, ids: &[&str]) -> Result<Vec<Self>> {
-        let rows = session.all_among(&format!("{SELECT} WHERE id IN (?..)"), (), ids.iter().copied()).await?;
-        rows.into_iter().map(Self::from_row).collect()
+        session.all_among(&format!("{SELECT} WHERE id IN (?..)"), (), ids.iter().copied()).await
     }
 
     pub async fn read(session: &mut Session, id: &str) -> Result<Option<Self>> {

@@ -132,23 +132,21 @@ impl Selection<'_> {
         session.all(&sql, params).await
     }
 
-    /// An order counts once in each campaign that its shopper joined: for their first join in the span.
+    /// An order counts once in each campaign that its shopper joined. Each shopper's orders are summed
+    /// first, or a regular would cost their orders times their joins.
     async fn sum_by_campaign(&self, session: &mut Session) -> anyhow::Result<Vec<(i64, i64)>> {
         let mut params = Params::default();
+        self.push_order(&mut params);
         // CROSS JOIN keeps SQLite from starting at the tickets, of which there may be millions.
-        let part = |&table| {
-            self.push_order(&mut params);
+        let part = |table| {
             let is_join = self.is_join(&mut params);
-            params.push(self.joins.start);
-            let is_first_of_all = if table == "tickets" { "p.attempt = 1" } else { "p.number = 1" };
             format!(
-                "SELECT p.campaign, o.amount_fen FROM orders o CROSS JOIN {table} p WHERE {IS_ORDER} AND {is_join} \
-                 AND ({is_first_of_all} OR NOT EXISTS (SELECT 1 FROM {table} q WHERE q.user_id = p.user_id \
-                 AND q.campaign + 0 = p.campaign AND q.number < p.number AND q.joined_at_ms >= ?))"
+                "SELECT DISTINCT o.user_id, p.campaign, o.amount_fen FROM spent o CROSS JOIN {table} p WHERE {is_join}"
             )
         };
         let sql = format!(
-            "SELECT campaign, CAST(SUM(amount_fen) AS BIGINT) FROM ({}) sold GROUP BY campaign",
+            "WITH spent AS (SELECT o.user_id, SUM(o.amount_fen) AS amount_fen FROM orders o WHERE {IS_ORDER} GROUP BY o.user_id) \
+             SELECT campaign, CAST(SUM(amount_fen) AS BIGINT) FROM ({}) sold GROUP BY campaign",
             Vec::from_iter(self.tables().iter().map(part)).join(" UNION ALL ")
         );
         session.all(&sql, params).await

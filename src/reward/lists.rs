@@ -5,15 +5,18 @@ use serde::Deserialize;
 
 use super::{
     Rewards,
-    record::{Reward, Status},
+    record::{Reward, SHOWN_STATUS, Status},
 };
 use crate::{
     campaign::OfferKind,
     clock,
     edge::{Access, Caller, Table},
-    ledger::{NEWEST_FIRST, Params, params, word},
+    ledger::{NEWEST_FIRST, params, word},
     protocol::{Code, Cursor, Id, Limit, Page, Result},
 };
+
+/// The length of the column `kind_prefix`.
+const KIND_PREFIX_CHARS: usize = 4;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -37,10 +40,19 @@ struct Search {
 
 impl Rewards {
     pub(super) fn register_lists(&'static self, table: &mut Table) {
-        table.operation("reward.list", Access::Shopper, move |caller: Caller, list| {
-            self.page("user_id = ?", params![&*caller.user], list)
-        });
+        table.operation("reward.list", Access::Shopper, move |caller, list| self.list(caller, list));
         table.operation("reward.search", Access::Staff, move |caller, search| self.search(caller, search));
+    }
+
+    async fn list(
+        &self,
+        caller: Caller,
+        List { status, after, limit }: List,
+    ) -> Result<Page<Reward, Cursor>> {
+        let filter = format!("user_id = ? AND ? IN ('', {SHOWN_STATUS}) AND {NEWEST_FIRST}");
+        let params = params![&*caller.user, status.as_ref().map_or("", word), clock::now_ms()]
+            .newest_first(after.as_ref(), limit)?;
+        Ok(page(Reward::all(&mut self.ledger.read().await?, &filter, params).await?, limit))
     }
 
     async fn search(
@@ -48,38 +60,40 @@ impl Rewards {
         caller: Caller,
         Search { campaign, kind, status, after, limit }: Search,
     ) -> Result<Page<Reward, Cursor>> {
-        // The terms are JSON that starts with the kind.
-        let mut params = params![kind.map_or("%".into(), |kind| format!(r#"{{"kind":"{}"%"#, word(&kind)))];
-        let filter = match campaign {
-            Some(campaign) => {
-                params.push(self.campaigns.reach(&caller, &campaign).await?.number);
-                "terms LIKE ? AND campaign = ?"
-            }
+        let (scope, campaign) = match campaign {
+            Some(campaign) => ("campaign = ?", self.campaigns.reach(&caller, &campaign).await?.number),
             None if caller.is_scoped() => return Err(Code::Forbidden.because("name a `campaign` of yours")),
-            None => "terms LIKE ?",
+            None => ("0 = ?", 0),
         };
-        let mut page = self.page(filter, params, List { status, after, limit }).await?;
-        page.items.iter_mut().for_each(|reward| reward.hide_code_from(&caller));
-        Ok(page)
+        if matches!(status, Some(Status::Available | Status::Expired)) {
+            self.mark_expired().await?;
+        }
+        let mut filters = Vec::new();
+        for status in one_or_all(&status, &Status::ALL) {
+            filters.extend(one_or_all(&kind, &OfferKind::ALL).iter().map(|kind| {
+                format!(
+                    "{scope} AND status = '{}' AND kind_prefix = '{}'",
+                    word(status),
+                    &word(kind)[..KIND_PREFIX_CHARS]
+                )
+            }));
+        }
+        let mut snapshot = self.ledger.snapshot().await?;
+        let (filter, params) =
+            snapshot.newest_of_any("rewards", &filters, campaign, after.as_ref(), limit).await?;
+        let mut rewards = Reward::all(&mut snapshot, &filter, params).await?;
+        rewards.iter_mut().for_each(|reward| reward.hide_code_from(&caller));
+        Ok(page(rewards, limit))
     }
+}
 
-    async fn page(
-        &self,
-        filter: &str,
-        mut params: Params,
-        List { status, after, limit }: List,
-    ) -> Result<Page<Reward, Cursor>> {
-        let shown_status =
-            "CASE WHEN status = 'available' AND expires_at_ms <= ? THEN 'expired' ELSE status END";
-        let filter = format!("{filter} AND ? IN ('', {shown_status}) AND {NEWEST_FIRST}");
-        params.push(status.as_ref().map_or("", word));
-        params.push(clock::now_ms());
-        let rewards =
-            Reward::all(&mut self.ledger.read().await?, &filter, params.newest_first(after.as_ref(), limit)?)
-                .await?;
-        Ok(Page::of(
-            rewards.into_iter().map(|reward| (Cursor::at(reward.issued_at_ms, &reward.id), reward)).collect(),
-            limit,
-        ))
-    }
+fn one_or_all<'a, T>(one: &'a Option<T>, all: &'a [T]) -> &'a [T] {
+    one.as_ref().map_or(all, std::slice::from_ref)
+}
+
+fn page(rewards: Vec<Reward>, limit: Limit) -> Page<Reward, Cursor> {
+    Page::of(
+        rewards.into_iter().map(|reward| (Cursor::at(reward.issued_at_ms, &reward.id), reward)).collect(),
+        limit,
+    )
 }

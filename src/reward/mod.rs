@@ -1,6 +1,7 @@
 //! Rewards: issued in the transaction that earns them, and redeemed once, at a counter.
 
 mod code;
+mod expiring;
 mod issuing;
 mod lists;
 mod points;

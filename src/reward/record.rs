@@ -10,7 +10,7 @@ use crate::{
     campaign::Offer,
     clock,
     events::{self, Event},
-    ledger::{Params, Session, from_word, params, word},
+    ledger::{Columns, Params, Row, Session, params, word},
     protocol::Id,
     tally::{Figure, Tally},
 };
@@ -23,6 +23,14 @@ pub enum Status {
     Expired,
     Void,
 }
+
+impl Status {
+    pub const ALL: [Self; 4] = [Self::Available, Self::Redeemed, Self::Expired, Self::Void];
+}
+
+/// A reward's status at the time `?`.
+pub const SHOWN_STATUS: &str =
+    "CASE WHEN status = 'available' AND expires_at_ms <= ? THEN 'expired' ELSE status END";
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -80,9 +88,42 @@ pub struct Reward {
     pub flagged: bool,
     #[serde(skip)]
     campaign_number: i64,
+    #[serde(skip)]
+    redemption_id: String,
 }
 
-type Row = (String, String, String, String, String, String, i64, i64, String, i64, i64);
+impl Row for Redemption {
+    fn from_columns(columns: &mut Columns) -> Result<Self> {
+        let (id, at_ms, store) = (columns.take()?, columns.take()?, columns.take::<String>()?);
+        let order = Some(RedeemedOrder { id: columns.take()?, amount_fen: columns.take()? })
+            .filter(|order| !order.id.is_empty());
+        let discount_fen = order.is_some().then_some(columns.take()?);
+        Ok(Self { id, at_ms, store: (!store.is_empty()).then_some(store), order, discount_fen })
+    }
+}
+
+impl Row for Reward {
+    fn from_columns(columns: &mut Columns) -> Result<Self> {
+        let mut reward = Self {
+            id: columns.take()?,
+            code: code::shown(&columns.take::<String>()?),
+            user: columns.take()?,
+            status: columns.word()?,
+            terms: columns.json()?,
+            source: columns.word()?,
+            issued_at_ms: columns.take()?,
+            expires_at_ms: columns.take()?,
+            redemption_id: columns.take()?,
+            flagged: columns.take::<i64>()? > 0,
+            campaign_number: columns.take()?,
+            redemption: None,
+        };
+        if reward.status == Status::Available && reward.expires_at_ms <= clock::now_ms() {
+            reward.status = Status::Expired;
+        }
+        Ok(reward)
+    }
+}
 
 impl Reward {
     /// `filter` may go on with an order and a limit.
@@ -91,53 +132,16 @@ impl Reward {
             "SELECT id, code, user_id, status, terms, source, created_at_ms, expires_at_ms, redemption, \
              (SELECT COUNT(*) FROM reward_flags f WHERE f.id = rewards.id), campaign FROM rewards WHERE {filter}"
         );
-        let rows: Vec<Row> = session.all(&sql, params).await?;
+        let mut rewards: Vec<Self> = session.all(&sql, params).await?;
         let sql =
             "SELECT id, at_ms, store, order_id, order_fen, discount_fen FROM redemptions WHERE id IN (?..)";
-        let redeemed = Vec::from_iter(rows.iter().map(|row| &*row.8).filter(|id| !id.is_empty()));
-        let mut redemptions: Vec<(String, i64, String, String, i64, i64)> =
-            session.all_among(sql, (), redeemed.into_iter()).await?;
-
-        let read = |(
-            id,
-            code,
-            user,
-            status,
-            terms,
-            source,
-            issued_at_ms,
-            expires_at_ms,
-            redemption,
-            flags,
-            campaign_number,
-        ): Row| {
-            let status = match from_word(&status)? {
-                Status::Available if expires_at_ms <= clock::now_ms() => Status::Expired,
-                status => status,
-            };
-            let redemption = redemptions.extract_if(.., |row| row.0 == redemption).next();
-            let redemption = redemption.map(|(id, at_ms, store, order, amount_fen, discount_fen)| {
-                let order = (!order.is_empty()).then_some(RedeemedOrder { id: order, amount_fen });
-                let discount_fen = order.is_some().then_some(discount_fen);
-                Redemption { id, at_ms, store: (!store.is_empty()).then_some(store), order, discount_fen }
-            });
-            let (code, terms, source) =
-                (code::shown(&code), serde_json::from_str(&terms)?, from_word(&source)?);
-            Ok(Self {
-                id,
-                code,
-                user,
-                status,
-                terms,
-                source,
-                issued_at_ms,
-                expires_at_ms,
-                redemption,
-                flagged: flags > 0,
-                campaign_number,
-            })
-        };
-        rows.into_iter().map(read).collect()
+        let ids =
+            Vec::from_iter(rewards.iter().map(|reward| &*reward.redemption_id).filter(|id| !id.is_empty()));
+        let mut redemptions: Vec<Redemption> = session.all_among(sql, (), ids.into_iter()).await?;
+        for reward in &mut rewards {
+            reward.redemption = redemptions.extract_if(.., |one| one.id == reward.redemption_id).next();
+        }
+        Ok(rewards)
     }
 
     /// A code is as good as the reward, so staff learn it only from its owner.

@@ -1,6 +1,6 @@
 //! Gives boards their read-only tokens, and takes them back.
 
-use std::sync::OnceLock;
+use std::{collections::BTreeSet, sync::OnceLock};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use crate::{
     digest::fingerprint,
     edge::{Access, Caller, Edge, Identity, Role, Secret, Table},
     events::{self, Event, Events},
-    ledger::{Ledger, Params, from_word, params},
+    ledger::{Ledger, Params, Session, from_word, marks, params},
     protocol::{Code, Error, Key, Nothing, Page, Paging, Result, StoreId, Text, UserId},
 };
 
@@ -70,6 +70,20 @@ impl Boards {
         table.operation("board.revoke", Access::Staff, move |caller, revoke| self.revoke(caller, revoke));
     }
 
+    /// Files the boards that an earlier version paired under their stores.
+    pub async fn file_by_store(&self) -> anyhow::Result<()> {
+        let unfiled = "stores <> '[]' AND id NOT IN (SELECT board FROM board_stores)";
+        if self.read(unfiled, params![]).await?.is_empty() {
+            return Ok(());
+        }
+        let mut transaction = self.ledger.begin().await?;
+        events::lock(&mut transaction).await?;
+        for board in Board::all(&mut transaction, unfiled, params![]).await? {
+            board.file_by_store(&mut transaction).await?;
+        }
+        transaction.commit().await
+    }
+
     /// Keeps the edge told of every revocation, past and future.
     pub async fn guard(&self, edge: &'static Edge, events: &Events) -> anyhow::Result<()> {
         self.edge.get_or_init(|| edge);
@@ -87,7 +101,7 @@ impl Boards {
         }
         caller.check_owns(Some(&stores))?;
         let id = format!("board-{}", fingerprint(&(&caller.user, key)));
-        let board = self.enter(&id, &name, &stores).await?;
+        let board = self.enter(from_word(&id)?, &name, &stores).await?;
         if board.name != *name || board.stores != stores {
             return Err(Code::Conflict.because("key: it was used for another board"));
         }
@@ -103,7 +117,7 @@ impl Boards {
                 paired.as_ref().map(|paired| &*paired.stores).filter(|stores| !stores.is_empty()),
             )?;
         }
-        self.enter(&board, "", &[]).await?;
+        self.enter(board.clone(), "", &[]).await?;
         let mut transaction = self.ledger.begin().await?;
         if transaction
             .execute("UPDATE boards SET revoked = 1 WHERE id = ? AND revoked = 0", params![&*board])
@@ -118,34 +132,59 @@ impl Boards {
         Ok(Nothing {})
     }
 
-    /// A merchant has few boards, so staff's are picked out here.
     async fn list(
         &self,
         caller: Caller,
         Paging { after, limit }: Paging<UserId>,
     ) -> Result<Page<Board, UserId>> {
-        let most_rows = if caller.is_scoped() { i64::MAX } else { limit.to_fetch() as i64 };
-        let params = params![after.as_deref().unwrap_or(""), most_rows];
-        let boards = self.read("id > ? ORDER BY id LIMIT ?", params).await?.into_iter();
-        let reached = boards.filter(|board| caller.check_reaches(Some(&board.stores)).is_ok());
-        Ok(Page::of(
-            reached.take(limit.to_fetch()).map(|board| (board.board.clone(), board)).collect(),
-            limit,
-        ))
+        let mut params = params![after.as_deref().unwrap_or("")];
+        let filter = if caller.is_scoped() {
+            caller.stores.iter().map(|store| &**store).chain([""]).for_each(|store| params.push(store));
+            format!(
+                "id IN (SELECT board FROM (SELECT DISTINCT board FROM board_stores WHERE board > ? AND store IN ({}) \
+                 ORDER BY board LIMIT ?) page) ORDER BY id",
+                marks(caller.stores.len() + 1)
+            )
+        } else {
+            "id > ? ORDER BY id LIMIT ?".into()
+        };
+        params.push(limit.to_fetch() as i64);
+        let boards = self.read(&filter, params).await?;
+        Ok(Page::of(boards.into_iter().map(|board| (board.board.clone(), board)).collect(), limit))
     }
 
     /// The board's row, which is made unless it is there.
-    async fn enter(&self, id: &str, name: &str, stores: &[StoreId]) -> anyhow::Result<Board> {
+    async fn enter(&self, id: UserId, name: &str, stores: &[StoreId]) -> anyhow::Result<Board> {
+        let mut transaction = self.ledger.begin().await?;
+        events::lock(&mut transaction).await?;
+        if let Some(known) = Board::all(&mut transaction, "id = ?", params![&*id]).await?.pop() {
+            return Ok(known);
+        }
+        let board = Board {
+            board: id,
+            name: name.into(),
+            stores: stores.into(),
+            paired_at_ms: clock::now_ms(),
+            revoked: false,
+        };
         let sql = "INSERT INTO boards (id, name, stores, paired_at_ms, revoked) VALUES (?, ?, ?, ?, 0)";
-        let params = params![id, name, serde_json::to_string(stores)?, clock::now_ms()];
-        self.ledger.write().await?.insert_if_absent(sql, params).await?;
-        Ok(self.read("id = ?", params![id]).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
+        transaction
+            .execute(sql, params![&*board.board, name, serde_json::to_string(stores)?, board.paired_at_ms])
+            .await?;
+        board.file_by_store(&mut transaction).await?;
+        transaction.commit().await.map(|()| board)
     }
 
     async fn read(&self, filter: &str, params: Params) -> anyhow::Result<Vec<Board>> {
+        Board::all(&mut self.ledger.read().await?, filter, params).await
+    }
+}
+
+impl Board {
+    async fn all(session: &mut Session, filter: &str, params: Params) -> anyhow::Result<Vec<Self>> {
         let sql = format!("SELECT id, name, stores, paired_at_ms, revoked FROM boards WHERE {filter}");
         let read = |(id, name, stores, paired_at_ms, revoked): (String, String, String, i64, i64)| {
-            Ok(Board {
+            Ok(Self {
                 board: from_word(&id)?,
                 name,
                 stores: serde_json::from_str(&stores)?,
@@ -153,6 +192,11 @@ impl Boards {
                 revoked: revoked != 0,
             })
         };
-        self.ledger.read().await?.all(&sql, params).await?.into_iter().map(read).collect()
+        session.all(&sql, params).await?.into_iter().map(read).collect()
+    }
+
+    async fn file_by_store(&self, transaction: &mut Session) -> anyhow::Result<()> {
+        let rows = BTreeSet::from_iter(self.stores.iter().map(|store| (&**store, &*self.board)));
+        transaction.insert_many("board_stores", &["store", "board"], rows.into_iter()).await
     }
 }

@@ -7,10 +7,10 @@ use serde::Serialize;
 use tokio::time::sleep;
 
 use crate::{
-    campaign::{Changed, Kind, Record, Status, numbers_in_stores},
+    campaign::{Changed, Kind, Record, Status},
     edge::{Access, Caller, Table, TopicRequest},
     events::{self, Events},
-    ledger::{Ledger, params},
+    ledger::Ledger,
     protocol::{Id, Result, StoreId, Text, frame::to_json},
     push::{Audience, Computed, Shared},
 };
@@ -65,12 +65,8 @@ impl Running {
     }
 
     async fn read(&self, store: StoreId) -> Result<(i64, Vec<u8>)> {
-        let (mut snapshot, mut params) = (self.ledger.snapshot().await?, params![]);
-        let filter = format!(
-            "status IN ('open', 'paused') AND number IN ({}) ORDER BY number",
-            numbers_in_stores(&[store], &mut params)
-        );
-        let records = Record::all(&mut snapshot, &filter, params).await?;
+        let mut snapshot = self.ledger.snapshot().await?;
+        let records = Record::running_in(&mut snapshot, &store).await?;
         let describe = |Record { spec, status, .. }| RunningCampaign {
             kind: spec.kind(),
             campaign: spec.campaign,
