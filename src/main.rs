@@ -38,6 +38,7 @@ mod signed;
 mod staff;
 mod store;
 mod tally;
+mod user_data;
 mod wallet;
 mod webhook;
 mod wechat;

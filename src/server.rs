@@ -27,7 +27,7 @@ use crate::{
     payment::Payments,
     protocol::{Nothing, Text},
     queue::Queues,
-    report::Reports,
+    report::{Reports, Users},
     reward::Rewards,
     risk::Risk,
     series::AllSeries,
@@ -125,7 +125,8 @@ impl Server {
             boards.register(table);
             risk.register(table);
             staff.register(table);
-            reports.register(table, events, feed);
+            reports.register(table);
+            forever(Users { ledger, queues, groups, packets }).register(table, events);
             forever(StaffLog::new(ledger)).register(table);
             forever(Visits::new(ledger, campaigns)).register(table);
             Monitors::start(engine, feed, campaigns).register(table);

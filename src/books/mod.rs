@@ -64,6 +64,14 @@ impl Account<'_> {
         Ok(found.map_or(0, |(balance,)| balance))
     }
 
+    /// What each of the account's entries of one kind was for, oldest first.
+    pub async fn references(self, session: &mut Session, why: Why) -> Result<Vec<String>> {
+        let sql = "SELECT reference FROM entries JOIN postings ON number = posting \
+                   WHERE account = ? AND kind = ? ORDER BY posting";
+        let rows = session.all(sql, params![self.to_string(), word(&why)]).await?;
+        Ok(rows.into_iter().map(|(reference,)| reference).collect())
+    }
+
     /// The account's entries, newest first, from before the posting `after`.
     pub async fn statement(
         self,

@@ -6,6 +6,7 @@ mod personal;
 mod relay;
 mod store;
 mod tail;
+pub mod user_data;
 mod warehouse;
 
 pub use personal::{Membership, Personal};

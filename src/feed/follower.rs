@@ -30,8 +30,8 @@ pub struct Opening {
 
 pub enum Message {
     Open(Opening),
-    Count(Arc<str>, oneshot::Sender<usize>),
-    Reload,
+    Count(Arc<str>, oneshot::Sender<Option<usize>>),
+    Reload(Arc<str>),
     /// With the seq of the snapshot that the mirror now holds.
     Loaded(Arc<str>, Result<i64>),
 }
@@ -93,9 +93,15 @@ impl Follower {
                 Message::Open(opening) if self.needs_no_read(&opening) => self.open(opening),
                 Message::Open(opening) => openings.push(opening),
                 Message::Count(entity, answer) => {
-                    _ = answer.send(self.slots.get(&entity).map_or(0, |slot| slot.mirror.watchers()))
+                    _ = answer.send(self.slots.get(&entity).map(|slot| slot.mirror.watchers()))
                 }
-                Message::Reload => self.reload_all(),
+                Message::Reload(entity) => {
+                    match self.slots.get_mut(&entity).and_then(|slot| slot.loading.as_mut()) {
+                        // Its snapshot may be from before the change, so none is good enough.
+                        Some(loading) => loading.gap_seq = i64::MAX,
+                        None => self.reload(&entity, Duration::ZERO),
+                    }
+                }
                 Message::Loaded(entity, outcome) => self.finish_load(&entity, outcome),
             }
         }
@@ -176,7 +182,8 @@ impl Follower {
     fn reload(&mut self, entity: &Arc<str>, delay: Duration) {
         let Some(slot) = self.slots.get_mut(entity) else { return };
         let is_under_way = slot.loading.is_some();
-        slot.loading.get_or_insert_default().gap_seq = self.cursor.seq;
+        let loading = slot.loading.get_or_insert_default();
+        loading.gap_seq = loading.gap_seq.max(self.cursor.seq);
         if is_under_way {
             return;
         }

@@ -52,14 +52,22 @@ impl Feed {
 
     /// The subscriptions to an entity on this node. It loads nothing.
     pub async fn watchers(&self, entity: &Entity) -> usize {
-        let (answer, answered) = oneshot::channel();
-        self.followers[usize::from(entity.partition)].send(Message::Count(entity.name.clone(), answer)).ok();
-        answered.await.unwrap_or(0)
+        self.count(entity).await.unwrap_or(0)
     }
 
-    /// For a change in the ledger that no journal holds.
-    pub fn reload_all(&self) {
-        self.followers.iter().for_each(|follower| drop(follower.send(Message::Reload)));
+    pub async fn has_mirror(&self, entity: &Entity) -> bool {
+        self.count(entity).await.is_some()
+    }
+
+    async fn count(&self, entity: &Entity) -> Option<usize> {
+        let (answer, answered) = oneshot::channel();
+        self.followers[usize::from(entity.partition)].send(Message::Count(entity.name.clone(), answer)).ok();
+        answered.await.ok()?
+    }
+
+    /// For a change in the ledger that no journal holds. An entity that has no mirror gets none.
+    pub fn reload(&self, entity: &Entity) {
+        self.followers[usize::from(entity.partition)].send(Message::Reload(entity.name.clone())).ok();
     }
 
     pub async fn open<M: Mirror>(

@@ -31,7 +31,16 @@ const BOARD_ROWS: usize = 10;
 struct Formed {
     size: i64,
     leader: Masked,
+    #[serde(skip)]
+    leaders_seat: Option<i64>,
     at_ms: i64,
+}
+
+impl Formed {
+    fn of(state: &State, at_ms: i64) -> Self {
+        let leaders_seat = state.members.iter().find(|member| member.leader).map(|member| member.seat);
+        Self { size: state.filled, leader: state.leader(), leaders_seat, at_ms }
+    }
 }
 
 /// The state of a group campaign's `board` topic.
@@ -56,6 +65,7 @@ fn fullness(state: &State) -> Fullness {
 
 #[derive(Default)]
 struct Shop {
+    seq: i64,
     header: Option<Header>,
     /// With the seq of each one's last change.
     open: HashMap<Arc<str>, (i64, State)>,
@@ -145,6 +155,25 @@ impl GroupsMirror {
         Some(audience)
     }
 
+    pub fn forget_name(&self, group: &str, seat: i64) {
+        let (mut shop, blank) = (self.shop.lock(), Masked::of(""));
+        shop.formed
+            .iter_mut()
+            .filter(|formed| formed.leaders_seat == Some(seat))
+            .for_each(|formed| formed.leader = blank);
+        if let Some(&(seq, _)) = shop.open.get(group)
+            && let Ok((id, mut state)) = shop.take(group)
+        {
+            state
+                .members
+                .iter_mut()
+                .filter(|member| member.seat == seat)
+                .for_each(|member| member.name = blank);
+            shop.put(id, seq, state);
+        }
+        self.board.set(shop.seq, to_json(&shop.board()));
+    }
+
     /// Takes each group that the entry touches out once, so that watchers never see it half changed.
     fn apply_facts(&self, shop: &mut Shop, facts: Vec<Fact>, entry: &Entry) -> Result<()> {
         let (mut touched, counts) = (HashMap::<&str, (Arc<str>, State)>::new(), shop.counts());
@@ -194,11 +223,7 @@ impl GroupsMirror {
             if state.status == Status::Formed {
                 state.recount(counts);
                 shop.formed.truncate(BOARD_ROWS - 1);
-                shop.formed.push_front(Formed {
-                    size: state.filled,
-                    leader: state.leader(),
-                    at_ms: entry.at_ms,
-                });
+                shop.formed.push_front(Formed::of(state, entry.at_ms));
             }
         }
         touched.into_values().for_each(|(id, state)| shop.put(id, entry.seq, state));
@@ -249,19 +274,18 @@ impl Mirror for GroupsMirror {
         groups.extend(ended);
 
         let mut shop = self.shop.lock();
-        *shop =
-            Shop { header: Some(header), audiences: std::mem::take(&mut shop.audiences), ..Shop::default() };
+        *shop = Shop {
+            seq,
+            header: Some(header),
+            audiences: std::mem::take(&mut shop.audiences),
+            ..Shop::default()
+        };
         let counts = shop.counts();
         for group in groups {
             shop.put(group.id.as_str().into(), group.seq, group.state(&self.campaign.id, counts));
         }
         for group in formed {
-            let state = group.state(&self.campaign.id, counts);
-            shop.formed.push_back(Formed {
-                size: state.filled,
-                leader: state.leader(),
-                at_ms: group.ended_at_ms,
-            });
+            shop.formed.push_back(Formed::of(&group.state(&self.campaign.id, counts), group.ended_at_ms));
         }
         self.board.set(seq, to_json(&shop.board()));
         Ok(())
@@ -270,6 +294,7 @@ impl Mirror for GroupsMirror {
     fn apply(&self, entry: &Entry) -> Result<()> {
         let mut shop = self.shop.lock();
         self.apply_facts(&mut shop, entry.facts()?, entry)?;
+        shop.seq = entry.seq;
         self.board.set(entry.seq, to_json(&shop.board()));
         Ok(())
     }

@@ -12,6 +12,7 @@ mod rows;
 mod seating;
 mod shown;
 mod store;
+pub mod user_data;
 
 use std::sync::Arc;
 

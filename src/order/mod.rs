@@ -1,5 +1,7 @@
 //! The merchant's own orders: reported for the figures, and refunded with all that they earned.
 
+pub mod user_data;
+
 use std::collections::{BTreeMap, HashSet};
 
 use async_trait::async_trait;

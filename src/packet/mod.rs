@@ -10,6 +10,7 @@ mod record;
 mod restore;
 mod split;
 mod store;
+pub mod user_data;
 
 use async_trait::async_trait;
 

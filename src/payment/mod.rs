@@ -8,6 +8,7 @@ mod parked;
 mod payments;
 mod sending;
 mod transfers;
+pub mod user_data;
 
 use std::sync::{OnceLock, atomic::AtomicBool};
 

@@ -21,6 +21,7 @@ mod staff;
 mod standing;
 mod store;
 mod suspicion;
+pub mod user_data;
 
 use std::sync::Arc;
 

@@ -13,12 +13,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use period::parse_zone;
+pub use user_data::Users;
 
 use crate::{
     campaign::Campaigns,
     edge::{Access, Table},
-    events::Events,
-    feed::Feed,
     ledger::Ledger,
     protocol::Nothing,
 };
@@ -41,7 +40,7 @@ struct About {
 }
 
 impl Reports {
-    pub fn register(&'static self, table: &mut Table, events: &Events, feed: &'static Feed) {
+    pub fn register(&'static self, table: &mut Table) {
         table.operation("server.get", Access::Anyone, move |_, Nothing {}| async move {
             let offset = || {
                 let minutes = self.zone.to_offset(jiff::Timestamp::now()).seconds() / 60;
@@ -65,6 +64,5 @@ impl Reports {
         table.operation("statement.get", Access::Admin, move |_, period| self.statement(period));
         table.download("export", Access::Staff, move |caller, request| self.export(caller, request));
         self.register_money(table);
-        self.register_user_data(table, events, feed);
     }
 }

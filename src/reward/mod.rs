@@ -8,6 +8,7 @@ mod points;
 mod record;
 mod redeeming;
 mod taking_back;
+pub mod user_data;
 
 pub use issuing::{Cause, Grant, Issuer, exists};
 pub use points::give_points;

@@ -1,5 +1,6 @@
 //! Counts things in the transaction that causes them, so that a report never has to scan what it counts.
 
+pub mod user_data;
 mod visits;
 
 use std::{collections::BTreeMap, time::Duration};

@@ -11,6 +11,7 @@ mod oauth;
 mod sessions;
 mod settings;
 mod template;
+pub mod user_data;
 
 use jiff::tz::TimeZone;
 
