@@ -5,7 +5,10 @@ use crate::groups::shop as groups;
 use crate::money::shop::{Packet, Shop, packet};
 use crate::support::{Queue, Site, assert_has, merged, on_every_database};
 
-on_every_database!(erasing_leaves_the_books_and_other_users_whole);
+on_every_database!(
+    erasing_leaves_the_books_and_other_users_whole,
+    erasing_reaches_every_nodes_screens_and_the_merchants_events
+);
 
 const PERSONAL: [&str; 4] = ["艾米", "amy.png", "1 Home Road", "love from"];
 
@@ -54,6 +57,17 @@ async fn erasing_leaves_the_books_and_other_users_whole(site: Site) {
     assert!(PERSONAL.iter().all(|detail| before.to_string().contains(detail)), "{before}");
     assert!(!before.to_string().contains("Far Lane") && bob.to_string().contains("Far Lane"));
 
+    let refunded = groups::Shop(backend.through(&node).await);
+    let (left, seats) = refunded.gather(&["dan"]).await;
+    refunded.reaches(&left, json!({"filled": 1})).await;
+    refunded.leave("dan", &left).await.ok();
+    refunded.is_refunded(&seats[0]).await;
+    assert_has(
+        &export("dan").await,
+        &json!({"payments": [{}], "transfers": [{"kind": "refund"}], "grabs": []}),
+    );
+    let totals = merged(totals, json!({"received_fen": 3300, "refunded_fen": 1000}));
+
     let (board, _grabs) = (node.watch("cat", "board:spring").await, node.watch("cat", &sent.topic()).await);
     for _ in 0..2 {
         backend.call("user.erase", json!({"user": "amy"})).await.ok();
@@ -72,4 +86,55 @@ async fn erasing_leaves_the_books_and_other_users_whole(site: Site) {
     for detail in PERSONAL {
         assert_eq!(kept.lines().find(|line| line.contains(detail)), None);
     }
+}
+
+async fn erasing_reaches_every_nodes_screens_and_the_merchants_events(site: Site) {
+    let [node, far] = site.two_nodes().await;
+    let rules = json!({"size": 2, "checkout": "merchant", "max_per_user": 9});
+    let shop = groups::Shop::create(&node, json!({"group": rules})).await;
+    let open = async |user: &str| groups::group_of(&shop.open_with(user, json!({"meta": user})).await.ok());
+    let confirm = async |user: &str, group: &str| {
+        let order = json!({"id": format!("{user} {group}"), "amount_fen": 1000});
+        shop.call_as(user, "group.confirm", json!({"group": group, "order": order})).await.ok();
+    };
+    let fail_a_group = async |user: &str| {
+        let group = open(user).await;
+        confirm(user, &group).await;
+        shop.cancel(&group).await.ok();
+    };
+    let erase = async |user: &str| shop.call("user.erase", json!({"user": user})).await.ok();
+    let metas_due =
+        async || Value::from_iter(shop.events("refund_due").await.iter().map(|event| event["meta"].clone()));
+
+    let formed = open("amy").await;
+    shop.join("bob", &formed).await.ok();
+    confirm("amy", &formed).await;
+    confirm("bob", &formed).await;
+    let (amys, bobs) = (open("amy").await, open("bob").await);
+    shop.join("amy", &bobs).await.ok();
+    fail_a_group("amy").await;
+    fail_a_group("bob").await;
+    let queue = Queue::create(&node, json!({"boost": {"places": 1}})).await;
+    let invites = queue.line_up(&["amy", "bob"]).await;
+    queue.boost("cat", &invites[0]).await.ok();
+    queue.release(1, "k").await.ok();
+    let (fruit, spring) = (far.watch("zed", "board:fruit").await, far.watch("zed", "board:spring").await);
+    let group = far.watch("zed", &format!("group:{bobs}")).await;
+    spring.shows(json!({"winners": [{"name": "a*"}]})).await;
+
+    erase("amy").await;
+    group.shows(json!({"members": [{"name": "b*"}, {"name": "*"}]})).await;
+    let open_groups = json!([{"group": amys, "leader": "*"}, {"leader": "b*"}]);
+    fruit.shows(json!({"groups": open_groups, "formed": [{"leader": "*"}]})).await;
+    spring.shows(json!({"winners": [{"name": "*"}], "next": [{"name": "b*"}], "boosts": [{"name": "*", "by": "c*"}]})).await;
+    assert_eq!(metas_due().await, json!([null, "bob"]));
+
+    // One of bob's events was read by amy's erasure, and the other comes after it.
+    fail_a_group("bob").await;
+    fail_a_group("amy").await;
+    erase("bob").await;
+    assert_eq!(metas_due().await, json!([null, null, null, "amy"]));
+
+    erase("cat").await;
+    spring.shows(json!({"boosts": [{"by": "*"}]})).await;
 }

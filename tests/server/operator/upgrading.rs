@@ -35,11 +35,23 @@ async fn the_released_ledger_opens_whole(site: Site) {
 
     node.connect().await.auth(&handed_out("board_token")).await.has(json!({"role": "board"}));
     node.connect().await.auth(&handed_out("revoked_board_token")).await.refused("unauthenticated");
+    // The newest format's indexes lead to the old rows.
+    let (clerk, admin) = (node.login(&token::staff(&["north"])).await, node.admin().await);
+    let boards = admin.call("board.list", json!({})).await.ok()["items"].take();
+    let boards =
+        boards.as_array().unwrap().iter().filter(|board| board["stores"].to_string().contains("north"));
+    let boards = Vec::from_iter(boards.map(|board| &board["board"]));
+    assert!(!boards.is_empty());
+    assert_eq!(clerk.list("board.list", json!({}), "board").await, json!(boards));
+    let rewards = admin.list("reward.search", json!({}), "reward").await;
+    let stored = site.database.integer("SELECT COUNT(*) FROM rewards").await;
+    assert_eq!(rewards.as_array().unwrap().len() as i64, stored);
+
     let sign_in = json!({"login": "wang", "password": "correct horse"});
     http::post(node.address, "", "staff.sign_in", sign_in).await.with_status(200).ok();
     let redeem =
         json!({"code": handed_out("reward_code"), "key": "2", "order": {"id": "B-2", "amount_fen": 900}});
-    node.login(&token::staff(&["north"])).await.call("reward.redeem", redeem).await.ok();
+    clerk.call("reward.redeem", redeem).await.ok();
 
     let queue = Queue::existing(&node, "spring").await;
     queue.boost("friend", &handed_out("invite")).await.ok();

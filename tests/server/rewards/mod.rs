@@ -9,3 +9,4 @@ mod lists;
 mod orders;
 mod points;
 mod redeeming;
+mod searching;

@@ -78,7 +78,7 @@ async fn a_fault_in_a_crowd_undoes_only_its_own_redemption(site: Site) {
     counter.queue.release(100, "all").await.ok();
     let rewards = counter.backend.call("reward.search", json!({"limit": 100})).await.ok()["items"].take();
     let rewards = rewards.as_array().unwrap();
-    // One order is refused by the database, after the others of its transaction have been written.
+    // The database is to reject one redemption.
     let sql = "INSERT INTO redemptions (id, reward, fingerprint, staff, store, order_id, order_fen, discount_fen, at_ms) \
                VALUES ('old', 'gone', '', '', '', 'o50', 0, 0, 0)";
     site.database.execute(sql).await;
