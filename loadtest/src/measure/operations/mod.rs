@@ -2,29 +2,26 @@
 
 mod script;
 mod shop;
+mod summary;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::json;
 
-use super::report::Delays;
 use super::{Lab, books};
 use crate::arguments::{at_least, name_of, or_all};
 use crate::client::{Crowd, Target};
-use crate::figures::{Metric, markdown_table};
+use crate::figures::markdown_table;
 use crate::launch::{Database, Site};
 use crate::progress::Progress;
 use script::{Step, sections};
 use shop::{Shop, Transport};
+use summary::{SamplesUs, Timed};
 
 const TIMED: &str = include_str!("timed.txt");
 const TRANSPORTS: [Transport; 2] = [Transport::WebSocket, Transport::Http];
-/// A step grows if its fastest call, which noise touches least, takes this many times as long and this much longer.
-const GROWTH_FACTOR: f64 = 1.5;
-const GROWTH_MS: f64 = 0.3;
 /// It closes its own socket, which may be before the reply.
 const SIGN_OUT: &str = "staff.sign_out";
-const MEDIAN: Metric = Metric::new("median", "ms");
 
 #[derive(Args)]
 #[group(id = "operations")]
@@ -50,15 +47,12 @@ struct Script {
     untimed: Vec<(&'static str, &'static str)>,
 }
 
-/// One step's samples, by transport and then with little data and with much.
-type SamplesUs = [[Vec<u64>; 2]; 2];
-
 pub fn run(lab: &Lab, options: &Options) -> Result<String> {
     ensure!(
         options.samples * TRANSPORTS.len() <= options.little_rows / 10,
         "--samples is above a twentieth of --little-rows"
     );
-    let (script, mut tables) = (Script::parse()?, Vec::new());
+    let (script, mut tables, mut summaries) = (Script::parse()?, Vec::new(), Vec::new());
     for &database in or_all(&options.databases) {
         let case = format!("operations, {}", name_of(&database));
         let samples = lab.run_case(&case, |site| {
@@ -77,12 +71,17 @@ pub fn run(lab: &Lab, options: &Options) -> Result<String> {
         })?;
         let more = format!("with {} times the data", options.scale);
         let header = [&case, "WebSocket", &more, "HTTP", &more, "Growth"];
-        tables.push(markdown_table(&header, script.steps.iter().zip(samples).map(row)));
+        let timed = Vec::from_iter(
+            script.steps.iter().zip(samples).map(|(step, samples_us)| Timed { step, samples_us }),
+        );
+        tables.push(markdown_table(&header, timed.iter().map(Timed::row)));
+        summaries.push(markdown_table(&[&case, &more], summary::rows(&timed)));
     }
     tables.push(markdown_table(
         &["Not timed", "Because"],
         script.untimed.iter().map(|&(op, why)| vec![op.into(), why.into()]),
     ));
+    tables.extend(summaries);
     Ok(tables.join("\n"))
 }
 
@@ -148,41 +147,4 @@ fn time_all(
         progress.advance(1);
     }
     Ok(timed)
-}
-
-fn row((step, samples_us): (&Step, SamplesUs)) -> Vec<String> {
-    let fastest_ms = |size: usize| {
-        samples_us.iter().flat_map(|by_size| &by_size[size]).min().map_or(0.0, |&us| us as f64 / 1000.0)
-    };
-    let (little_ms, much_ms) = (fastest_ms(0), fastest_ms(1));
-    let grows = much_ms > little_ms * GROWTH_FACTOR && much_ms > little_ms + GROWTH_MS;
-    let growth = match step.why_it_grows {
-        _ if !grows => String::new(),
-        Some(why) => format!("with its job: {why}"),
-        None => "**grows**".into(),
-    };
-    let median = |samples_us: Vec<u64>| {
-        if samples_us.is_empty() {
-            String::new()
-        } else {
-            MEDIAN.format(Delays::from_us(samples_us).percentile_ms(50))
-        }
-    };
-    let cells = samples_us.into_iter().flatten().map(median);
-    [step.name.to_owned()].into_iter().chain(cells).chain([growth]).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_step_grows_only_if_every_call_is_slower() {
-        let step = &Script::parse().unwrap().steps[0];
-        let growth = |much_us: [u64; 2]| {
-            row((step, much_us.map(|much_us| [vec![1000], vec![much_us]]))).pop().unwrap()
-        };
-        assert_eq!(growth([1600, 1600]), "**grows**");
-        assert_eq!(growth([1400, 9000]), "");
-    }
 }

@@ -17,7 +17,9 @@ const FILL: &str = include_str!("fill.txt");
 const STAFF_STORE: &str = "north";
 const REST_WINDOW: Duration = Duration::from_millis(200);
 const REST_CPU_PERCENT: f64 = 5.0;
-const REST_TIMEOUT: Duration = Duration::from_secs(120);
+const FILL_REST_TIMEOUT: Duration = Duration::from_secs(60);
+/// A sample leaves little work. What is still busy after this is the database's own upkeep, which may never stop.
+const SAMPLE_REST_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Transport {
@@ -68,7 +70,10 @@ impl<'a> Shop<'a> {
                 backend.ask(count, &progress, |n| requests[n].clone(), keep).context(line)?;
             }
         }
-        await_rest(target)?;
+        ensure!(
+            await_rest(target, FILL_REST_TIMEOUT)?,
+            "the server was still busy after {FILL_REST_TIMEOUT:?}"
+        );
         Ok(Self { target, globals, rows, sockets: HashMap::new(), connections: HashMap::new() })
     }
 
@@ -76,7 +81,7 @@ impl<'a> Shop<'a> {
     pub fn end_sample(&mut self) -> Result<()> {
         self.sockets.clear();
         self.connections.clear();
-        await_rest(self.target)
+        await_rest(self.target, SAMPLE_REST_TIMEOUT).map(drop)
     }
 
     /// Takes the step for the `sample`th of `samples` rows, spread over the first tenth. Returns µs.
@@ -106,16 +111,17 @@ impl<'a> Shop<'a> {
 }
 
 /// Waits out the work that earlier steps have left, such as batches and payouts.
-fn await_rest(target: &Target) -> Result<()> {
+/// False if the time is up first.
+fn await_rest(target: &Target, timeout: Duration) -> Result<bool> {
     let began = Instant::now();
-    loop {
+    while began.elapsed() < timeout {
         let meter = Meter::start(&target.processes)?;
         sleep(REST_WINDOW);
         if meter.stop()?.server_cpu_percent() < Some(REST_CPU_PERCENT) {
-            return Ok(());
+            return Ok(true);
         }
-        ensure!(began.elapsed() < REST_TIMEOUT, "the server was still busy after {REST_TIMEOUT:?}");
     }
+    Ok(false)
 }
 
 fn or_connect<'a, T>(entry: Entry<'a, String, T>, connect: impl FnOnce() -> Result<T>) -> Result<&'a mut T> {
