@@ -12,6 +12,9 @@ use crate::{
     protocol::{Id, Limit, Page, Result, StoreId},
 };
 
+/// Far below any database's limit on parameters.
+const NUMBERS_AT_ONCE: usize = 256;
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct List {
@@ -33,10 +36,25 @@ pub fn numbers_in_stores(stores: &[StoreId], params: &mut Params) -> String {
 impl Record {
     /// The campaigns that are open or paused in a store, oldest first.
     pub async fn running_in(session: &mut Session, store: &StoreId) -> anyhow::Result<Vec<Self>> {
-        // CONCAT keeps the databases from starting at the running campaigns of all stores.
-        let filter = "CONCAT(status, '') IN ('open', 'paused') AND number IN \
-                      (SELECT campaign FROM campaign_stores WHERE store IN ('', ?) AND has_ended = 0) ORDER BY number";
-        Self::all(session, filter, params![&**store]).await
+        // As one query, PostgreSQL would read the campaigns of all stores.
+        let sql = "SELECT campaign FROM campaign_stores WHERE store IN ('', ?) AND has_ended = 0";
+        let numbers = session.all(sql, params![&**store]).await?.into_iter().map(|(number,)| number);
+        let mut records = Self::among(session, &Vec::from_iter(numbers)).await?;
+        records.retain(|record| matches!(record.status, Status::Open | Status::Paused));
+        Ok(records)
+    }
+
+    /// Oldest first.
+    async fn among(session: &mut Session, numbers: &[i64]) -> anyhow::Result<Vec<Self>> {
+        let mut records = Vec::new();
+        for numbers in numbers.chunks(NUMBERS_AT_ONCE) {
+            let mut params = params![];
+            numbers.iter().for_each(|number| params.push(number));
+            records
+                .extend(Self::all(session, &format!("number IN ({})", marks(numbers.len())), params).await?);
+        }
+        records.sort_by_key(|record| record.number);
+        Ok(records)
     }
 }
 
@@ -92,15 +110,13 @@ impl Campaigns {
             None => caller.is_scoped().then_some(&*caller.stores),
         };
         let (mut session, mut params) = (self.engine.ledger.read().await?, params![]);
-        let filter = match stores {
-            None => list.filter("number", &mut params),
+        let records = match stores {
+            None => Record::all(&mut session, &list.filter("number", &mut params), params).await?,
             Some(stores) => {
                 let numbers = list.numbers_in(&mut session, stores).await?;
-                numbers.iter().chain([&0]).for_each(|number| params.push(number));
-                format!("number IN ({}) ORDER BY number DESC", marks(numbers.len() + 1))
+                Record::among(&mut session, &numbers).await?.into_iter().rev().collect()
             }
         };
-        let records = Record::all(&mut session, &filter, params).await?;
         Ok(Page::of(records.into_iter().map(|record| (record.number, record)).collect(), list.limit))
     }
 }

@@ -54,26 +54,29 @@ impl Reports {
         let (mut totals, mut rows) = (Sales::default(), BTreeMap::<String, Sales>::new());
         let mut session = self.ledger.read().await?;
         for (is_baseline, orders) in [(false, &span), (true, &baseline)] {
-            let selection =
-                Selection { orders, joins: &span, store: query.store.as_deref().unwrap_or(""), campaign };
+            let selection = Selection { orders, joins: &span, store: query.store.as_deref(), campaign };
             let key = match query.by {
-                By::Campaign => "''",
+                By::Campaign => {
+                    for (campaign, amount_fen) in selection.sum_by_campaign(&mut session).await? {
+                        let sales = if campaign == 0 {
+                            &mut totals
+                        } else {
+                            rows.entry(campaign.to_string()).or_default()
+                        };
+                        sales.add(is_baseline, amount_fen);
+                    }
+                    continue;
+                }
                 By::Store => "o.store",
                 By::Day | By::Hour => "o.at_ms - o.at_ms % 900000",
             };
             for (key, amount_fen) in selection.sum_by(&mut session, key).await? {
                 totals.add(is_baseline, amount_fen);
                 let key = match query.by {
-                    By::Campaign => continue,
                     By::Store => key,
                     by => self.time_key(by, key.parse().unwrap_or(orders.start) - orders.start + span.start),
                 };
                 rows.entry(key).or_default().add(is_baseline, amount_fen);
-            }
-            if query.by == By::Campaign {
-                for (campaign, amount_fen) in selection.sum_by_campaign(&mut session).await? {
-                    rows.entry(campaign.to_string()).or_default().add(is_baseline, amount_fen);
-                }
             }
         }
         drop(session);
@@ -85,17 +88,19 @@ impl Reports {
 struct Selection<'a> {
     orders: &'a Range<i64>,
     joins: &'a Range<i64>,
-    store: &'a str,
+    store: Option<&'a str>,
     campaign: Option<&'a Campaign>,
 }
 
-const IS_ORDER: &str = "o.at_ms >= ? AND o.at_ms < ? AND o.refunded_at_ms = 0 AND ? IN ('', o.store)";
-
 impl Selection<'_> {
-    fn push_order(&self, params: &mut Params) {
+    /// The condition that `o` is one of the orders.
+    fn is_order(&self, params: &mut Params) -> String {
         params.push(self.orders.start);
         params.push(self.orders.end);
-        params.push(self.store);
+        format!(
+            "o.at_ms >= ? AND o.at_ms < ? AND o.refunded_at_ms = 0 AND {}",
+            params.equal_if_any("o.store", self.store)
+        )
     }
 
     /// The tables that hold the joins. A campaign's are all in one.
@@ -121,22 +126,22 @@ impl Selection<'_> {
     /// An order counts once, however many campaigns its shopper joined.
     async fn sum_by(&self, session: &mut Session, key: &str) -> anyhow::Result<Vec<(String, i64)>> {
         let mut params = Params::default();
-        self.push_order(&mut params);
+        let is_order = self.is_order(&mut params);
         let has_joined =
             |table| format!("EXISTS (SELECT 1 FROM {table} p WHERE {})", self.is_join(&mut params));
         let has_joined = Vec::from_iter(self.tables().iter().map(has_joined)).join(" OR ");
         let sql = format!(
             "SELECT CONCAT(k, ''), CAST(SUM(amount_fen) AS BIGINT) FROM (SELECT {key} AS k, o.amount_fen FROM orders o \
-             WHERE {IS_ORDER} AND ({has_joined})) sold GROUP BY k"
+             WHERE {is_order} AND ({has_joined})) sold GROUP BY k"
         );
         session.all(&sql, params).await
     }
 
-    /// An order counts once in each campaign that its shopper joined. Each shopper's orders are summed
-    /// first, or a regular would cost their orders times their joins.
+    /// An order counts once in each campaign that its shopper joined, and once in the total, which comes as
+    /// campaign 0. Each shopper's orders are summed first, or a regular would cost their orders times their joins.
     async fn sum_by_campaign(&self, session: &mut Session) -> anyhow::Result<Vec<(i64, i64)>> {
         let mut params = Params::default();
-        self.push_order(&mut params);
+        let is_order = self.is_order(&mut params);
         // CROSS JOIN keeps SQLite from starting at the tickets, of which there may be millions.
         let part = |table| {
             let is_join = self.is_join(&mut params);
@@ -145,8 +150,10 @@ impl Selection<'_> {
             )
         };
         let sql = format!(
-            "WITH spent AS (SELECT o.user_id, SUM(o.amount_fen) AS amount_fen FROM orders o WHERE {IS_ORDER} GROUP BY o.user_id) \
-             SELECT campaign, CAST(SUM(amount_fen) AS BIGINT) FROM ({}) sold GROUP BY campaign",
+            "WITH spent AS (SELECT o.user_id, SUM(o.amount_fen) AS amount_fen FROM orders o WHERE {is_order} GROUP BY o.user_id), \
+             sold AS ({}) SELECT campaign, CAST(SUM(amount_fen) AS BIGINT) FROM sold GROUP BY campaign UNION ALL \
+             SELECT CAST(0 AS BIGINT), CAST(COALESCE(SUM(amount_fen), 0) AS BIGINT) \
+             FROM (SELECT MAX(amount_fen) AS amount_fen FROM sold GROUP BY user_id) shoppers",
             Vec::from_iter(self.tables().iter().map(part)).join(" UNION ALL ")
         );
         session.all(&sql, params).await
