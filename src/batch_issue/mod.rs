@@ -173,6 +173,9 @@ impl Batches {
             )));
         }
         let (id, content) = (derived_id(&(&caller.user, key)), fingerprint(&(&title, &offer, &users)));
+        if Batch::all(&mut self.ledger.read().await?, "id = ?", params![&id]).await?.is_empty() {
+            offer.check_expiry("reward", None)?;
+        }
         let batch = self.store(&id, &content, &title, &offer, &users).await?;
         if batch.fingerprint != content {
             return Err(Code::Conflict.because("key: it was used for a different batch"));

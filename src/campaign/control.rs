@@ -66,6 +66,7 @@ impl Campaigns {
                     "ends_at_ms: that is in the past; it is in Unix milliseconds",
                 ));
             }
+            spec.check_expiries(None)?;
             let campaign = self.reserve(&spec, membership).await?;
             if campaign.kind != spec.kind() || campaign.series.as_deref() != series {
                 return Err(taken());
@@ -100,6 +101,7 @@ impl Campaigns {
             let record = self.record(&id).await?;
             let spec = patched(&record.spec, &changes, "campaign")?;
             spec.check()?;
+            spec.check_expiries(Some(&record.spec))?;
             if fingerprint(&spec) == fingerprint(&record.spec) {
                 return Ok(record);
             }

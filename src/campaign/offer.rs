@@ -73,8 +73,6 @@ impl Offer {
             format!("this kind has no field `{name}`")
         } else if self.valid_s.is_some() && self.expires_at_ms.is_some() {
             "give either `valid_s` or `expires_at_ms`".into()
-        } else if self.expires_at_ms.is_some_and(|instant| instant.0 <= clock::now_ms()) {
-            "`expires_at_ms` is in the past".into()
         } else if self.stores.as_ref().is_some_and(Vec::is_empty)
             || self.goods.as_ref().is_some_and(Vec::is_empty)
         {
@@ -83,6 +81,15 @@ impl Offer {
             return Ok(());
         };
         Err(Error::bad_request(format!("{field}: {fault}")))
+    }
+
+    /// For a new offer, or an edit of `earlier`. A date that has passed since it was given is no fault.
+    pub fn check_expiry(&self, field: &str, earlier: Option<&Self>) -> Result<()> {
+        let is_new = earlier.is_none_or(|earlier| earlier.expires_at_ms != self.expires_at_ms);
+        if is_new && self.expires_at_ms.is_some_and(|instant| instant.0 <= clock::now_ms()) {
+            return Err(Error::bad_request(format!("{field}: `expires_at_ms` is in the past")));
+        }
+        Ok(())
     }
 
     /// What it takes off an order.

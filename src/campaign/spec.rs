@@ -96,6 +96,14 @@ impl Spec {
         };
         Err(Error::bad_request(fault))
     }
+
+    /// For a new spec, or an edit of `earlier`.
+    pub fn check_expiries(&self, earlier: Option<&Self>) -> Result<()> {
+        let (reward, consolation) =
+            earlier.map_or((None, None), |earlier| (earlier.reward.as_ref(), earlier.consolation.as_ref()));
+        self.reward.iter().try_for_each(|offer| offer.check_expiry("reward", reward))?;
+        self.consolation.iter().try_for_each(|offer| offer.check_expiry("consolation", consolation))
+    }
 }
 
 /// Applies a JSON merge patch, which may not touch the field that identifies the spec.

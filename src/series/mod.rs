@@ -70,6 +70,9 @@ impl AllSeries {
 
     async fn create(&self, spec: Spec) -> Result<Series> {
         spec.check()?;
+        if self.read("id = ?", params![&*spec.series]).await?.is_empty() {
+            spec.check_expiries(None)?;
+        }
         let (partition, fingerprint) =
             (rand::random_range(0..self.engine.partition_count()), fingerprint(&spec));
         let sql = "INSERT INTO series (id, part, status, version, fingerprint, spec, due_at_ms) \
@@ -93,6 +96,7 @@ impl AllSeries {
             }
             let spec = patched(&series.spec, &changes, "series")?;
             spec.check()?;
+            spec.check_expiries(Some(&series.spec))?;
             let sql = "UPDATE series SET spec = ?, version = version + 1, due_at_ms = 0 WHERE id = ? AND version = ?";
             let params = params![spec.to_text()?, &*id, series.version];
             if self.engine.ledger.write().await?.execute(sql, params).await? == 1 {

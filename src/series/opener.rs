@@ -45,6 +45,11 @@ impl AllSeries {
                 due_at_ms = hours.opens_at_ms - LEAD_MS;
                 break;
             }
+            // An edit of the date makes the series due again.
+            if let Err(expired) = spec.check_expiries(None) {
+                tracing::warn!(series = &*spec.series, cause = %expired, "the series opens nothing today");
+                break;
+            }
             for store in &spec.stores {
                 match self.campaigns.create(spec.campaign_at(store, hours), Some(&membership)).await {
                     // Made before an edit of the series, which leaves it as it is.

@@ -71,8 +71,17 @@ impl Spec {
             return Err(Error::bad_request("last_day: must not be before first_day"));
         }
         self.zone()?;
+        self.any_campaign().check()
+    }
+
+    /// For a new series, or an edit of `earlier`.
+    pub fn check_expiries(&self, earlier: Option<&Self>) -> Result<()> {
+        self.any_campaign().check_expiries(earlier.map(Self::any_campaign).as_ref())
+    }
+
+    fn any_campaign(&self) -> campaign::Spec {
         let any_day = Hours { day: Date::ZERO, opens_at_ms: 0, closes_at_ms: 1 };
-        self.campaign(self.series.clone(), self.stores.clone(), any_day).check()
+        self.campaign(self.series.clone(), self.stores.clone(), any_day)
     }
 
     fn zone(&self) -> Result<TimeZone> {

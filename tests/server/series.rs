@@ -17,6 +17,7 @@ on_sqlite!(
     days_and_hours_are_those_of_the_time_zone,
     a_long_store_id_still_gets_a_campaign,
     bad_series_are_refused_by_name,
+    a_rewards_date_that_has_passed_stops_no_edit_or_repeat,
 );
 
 const DAY_S: i64 = 86_400;
@@ -195,4 +196,42 @@ async fn bad_series_are_refused_by_name(site: Site) {
         admin.call("series.create", fields).await.refused_naming("bad_request", cause);
     }
     assert_eq!(admin.list("series.list", json!({}), "series").await, json!([]));
+}
+
+async fn a_rewards_date_that_has_passed_stops_no_edit_or_repeat(site: Site) {
+    let node = site.node().await;
+    let admin = node.admin().await;
+    let expiring =
+        |at_ms: i64| json!({"reward": {"kind": "free_order", "up_to_fen": 1, "expires_at_ms": at_ms}});
+    let soon_ms = jiff::Timestamp::now().as_millisecond() + 3000;
+    let series = Series::running(merged(expiring(soon_ms), json!({"stores": ["north"]})));
+    let requests = [
+        ("series.create", series.fields.clone()),
+        ("campaign.create", merged(crate::support::queue::campaign("spring", json!({})), expiring(soon_ms))),
+        ("batch.issue", merged(json!({"key": "k", "title": "t", "text": "amy"}), expiring(soon_ms))),
+    ];
+    let ask_all = async || {
+        let replies = requests.iter().map(|(op, fields)| admin.call(op, fields.clone()));
+        futures_util::future::join_all(replies).await.iter().for_each(|reply| drop(reply.ok()));
+    };
+    ask_all().await;
+    let expired =
+        async || admin.list("reward.search", json!({"status": "expired"}), "user").await == json!(["amy"]);
+    until("the reward has expired", expired).await;
+
+    ask_all().await;
+    let other_batch = merged(requests[2].1.clone(), json!({"key": "other"}));
+    admin.call("batch.issue", other_batch).await.refused_naming("bad_request", "past");
+    let spring = Queue::existing(&node, "spring").await;
+    spring.edit(json!({"title": "Later"})).await.ok();
+    spring.edit(expiring(soon_ms - 1)).await.refused_naming("bad_request", "past");
+
+    let edit =
+        async |changes| admin.call("series.edit", json!({"series": "daily", "changes": changes})).await;
+    edit(json!({"stores": ["north", "south"]})).await.ok();
+    let is_put_off = async || site.database.integer("SELECT due_at_ms FROM series").await > soon_ms;
+    until("the series has given up for today", is_put_off).await;
+    assert_eq!(campaigns(&admin, "daily").await, [series.campaign("north")]);
+    edit(expiring(soon_ms + 1000 * DAY_S)).await.ok();
+    until("the south has its campaign", async || campaigns(&admin, "daily").await.len() == 2).await;
 }
