@@ -162,7 +162,8 @@ impl Rewards {
             Page::of(flags.into_iter().map(|(at_ms, id)| (Cursor::at(at_ms, &id), id)).collect(), limit);
         let mut items = Vec::new();
         for id in ids {
-            let reward = existing(&mut session, &id).await?;
+            let mut reward = existing(&mut session, &id).await?;
+            reward.hide_code_from(&caller);
             if caller.check_reaches(reward.terms.offer.stores.as_deref()).is_ok() {
                 items.push(reward);
             }

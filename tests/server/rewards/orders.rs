@@ -39,6 +39,7 @@ async fn refunding_an_order_takes_back_what_it_earned(site: Site) {
     counter.find(&unused).await.has(json!({"status": "void"}));
     counter.find(&used).await.has(json!({"status": "redeemed", "flagged": true}));
     assert_eq!(counter.clerk.list("reward.flagged", json!({}), "reward").await, json!([used["reward"]]));
+    assert_eq!(counter.clerk.list("reward.flagged", json!({}), "code").await, json!([""]));
     let stranger = counter.node.login(&token::staff(&["east"])).await;
     assert_eq!(stranger.list("reward.flagged", json!({}), "reward").await, json!([]));
 
