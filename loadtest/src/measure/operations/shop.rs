@@ -8,13 +8,15 @@ use anyhow::{Context, Result, ensure};
 use jiff::{Timestamp, ToSpan, tz::TimeZone};
 
 use super::script::{Step, Variables, look_up, sections};
-use crate::client::{Crowd, HttpCrowd, Target};
+use crate::client::{Crowd, HttpCrowd, Outcome, Target};
 use crate::progress::Progress;
 use crate::usage::Meter;
 
 const FILL: &str = include_str!("fill.txt");
 /// The one that `fill.txt` uses most.
 const STAFF_STORE: &str = "north";
+/// As any client may, the filling repeats a request that was answered `unavailable`. A timed one gets one try.
+const FILL_TRIES: usize = 2;
 const REST_WINDOW: Duration = Duration::from_millis(200);
 const REST_CPU_PERCENT: f64 = 5.0;
 const FILL_REST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -61,13 +63,30 @@ impl<'a> Shop<'a> {
                     .iter()
                     .map(|row| step.request(&[row, &globals]))
                     .collect::<Result<Vec<_>>>()?;
-                let keep = |n: usize, result| {
-                    let row = &mut rows[n];
-                    let set = step.check(&result, &[row, &globals])?;
-                    if heading == "once" { &mut globals } else { row }.extend(set);
-                    Ok(())
-                };
-                backend.ask(count, &progress, |n| requests[n].clone(), keep).context(line)?;
+                let (mut unanswered, mut tries) = (Vec::from_iter(0..count), 0);
+                while !unanswered.is_empty() {
+                    let asked = std::mem::take(&mut unanswered);
+                    tries += 1;
+                    let keep = |index: usize, outcome: Outcome| {
+                        let n = asked[index];
+                        if tries < FILL_TRIES && outcome.as_ref().is_err_and(|no| no.is("unavailable")) {
+                            eprintln!("  repeating {}", step.name);
+                            unanswered.push(n);
+                            return Ok(());
+                        }
+                        let set = step.check(&outcome?, &[&rows[n], &globals])?;
+                        if heading == "once" { &mut globals } else { &mut rows[n] }.extend(set);
+                        Ok(())
+                    };
+                    backend
+                        .ask_for_outcomes(
+                            asked.len(),
+                            &progress,
+                            |index| requests[asked[index]].clone(),
+                            keep,
+                        )
+                        .context(line)?;
+                }
             }
         }
         ensure!(
