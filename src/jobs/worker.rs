@@ -1,7 +1,7 @@
 //! Claims one lane's jobs under a lease, runs them, and records what came of each.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -69,12 +69,18 @@ impl Worker {
             return Ok(POLL_INTERVAL.min(Duration::from_millis(wait_ms as u64)));
         }
         let mut transaction = self.ledger.begin().await?;
+        let (lane, now_ms) = (&*self.lane, clock::now_ms());
+        let sql = "SELECT id FROM jobs WHERE lane = ? AND due_at_ms <= ? ORDER BY due_at_ms LIMIT ?";
+        let due: Vec<(String,)> =
+            transaction.all(sql, params![lane, now_ms, room.available_permits() as i64]).await?;
+        // Locked by their key, as everywhere else: through the index of times, MySQL can deadlock.
         let sql = format!(
-            "SELECT id, failures FROM jobs WHERE lane = ? AND due_at_ms <= ? ORDER BY due_at_ms LIMIT ? {}",
+            "SELECT id, failures FROM jobs WHERE lane = ? AND due_at_ms + 0 <= ? AND id IN (?..) {}",
             transaction.skip_locked()
         );
-        let params = params![&self.lane, clock::now_ms(), room.available_permits() as i64];
-        let jobs: Vec<(String, i64)> = transaction.all(&sql, params).await?;
+        let claiming = transaction.all_among(&sql, (lane, now_ms), due.iter().map(|(id,)| id));
+        let mut failures: HashMap<String, i64> = claiming.await?.into_iter().collect();
+        let jobs = Vec::from_iter(due.iter().filter_map(|(id,)| failures.remove_entry(id)));
         if jobs.is_empty() {
             // Another node is claiming them.
             return Ok(POLL_INTERVAL / 10);

@@ -4,12 +4,14 @@
 use std::{
     fs::File,
     sync::{Arc, Once},
+    thread,
+    time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures_util::{Stream, stream};
 use parking_lot::Mutex;
-use rusqlite::{Connection, config::DbConfig, ffi};
+use rusqlite::{Connection, ErrorCode, config::DbConfig, ffi};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc},
     task::spawn_blocking,
@@ -24,6 +26,7 @@ const SETTINGS: &str =
 /// Readers keep the small cache that they start with, since every commit empties it.
 const WRITER_SETTINGS: &str = "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000";
 const PREPARED_STATEMENTS: usize = 100;
+const BUSY_DELAY: Duration = Duration::from_millis(10);
 /// How many rows of a long result change threads at once.
 const ROWS_AT_ONCE: usize = 512;
 
@@ -52,7 +55,15 @@ impl Pool {
         // Otherwise many statements are planned again for every set of values.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(PREPARED_STATEMENTS);
-        connection.execute_batch(SETTINGS)?;
+        // When two nodes start on a new file, SQLite refuses one of them the change to WAL without waiting.
+        let deadline = Instant::now() + ACQUIRE_TIMEOUT;
+        while let Err(fault) = connection.execute_batch(SETTINGS) {
+            ensure!(
+                fault.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && Instant::now() < deadline,
+                fault
+            );
+            thread::sleep(BUSY_DELAY);
+        }
         if self.size == 1 {
             connection.execute_batch(WRITER_SETTINGS)?;
         }
