@@ -22,14 +22,29 @@ pub const BOARD_ROWS: usize = 10;
 pub const BOARD_BOOSTS: usize = 5;
 
 /// Packed, since a mirror may hold millions.
-#[repr(C, packed(4))]
+#[repr(C, packed)]
 pub struct Ticket {
     pub owner: Viewer,
     pub order_key: i64,
-    pub joined_at_ms: i64,
+    pub joined_at: Instant48,
     pub name: Masked,
     pub boosts: u16,
     pub status: Status,
+}
+
+/// Unix milliseconds in 48 bits, which last until the year 10889.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub struct Instant48(u16, u32);
+
+impl Instant48 {
+    pub fn from_ms(ms: i64) -> Self {
+        Self((ms >> 32) as u16, ms as u32)
+    }
+
+    fn ms(self) -> i64 {
+        i64::from(self.0) << 32 | i64::from(self.1)
+    }
 }
 
 #[derive(Default)]
@@ -66,7 +81,7 @@ impl Line {
 
     pub fn number_of(&self, viewer: Viewer) -> Option<u32> {
         self.latest
-            .find(viewer.spread(), |&number| self.tickets[number as usize - 1].owner == viewer)
+            .find(viewer.spread(), |&number| viewer == { self.tickets[number as usize - 1].owner })
             .copied()
     }
 
@@ -130,7 +145,7 @@ impl Line {
             Status::Waiting => {
                 let rank = self.order.rank_near(Place { order_key: ticket.order_key, number }, earlier_rank);
                 return header.standing(
-                    (number, rank.unwrap_or(UNRANKED), ticket.boosts, ticket.joined_at_ms),
+                    (number, rank.unwrap_or(UNRANKED), ticket.boosts, ticket.joined_at.ms()),
                     now_ms,
                 );
             }

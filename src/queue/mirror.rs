@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{
     board,
     facts::{Fact, Header},
-    line::{BOARD_BOOSTS, BOARD_ROWS, Line, Ticket},
+    line::{BOARD_BOOSTS, BOARD_ROWS, Instant48, Line, Ticket},
     presence::Presence,
     standing::Status,
 };
@@ -76,7 +76,7 @@ impl Mirror for QueueMirror {
     async fn load(&self, snapshot: &mut Session) -> Result<()> {
         let (seq, header) = Header::read(snapshot, self.campaign.number).await?;
         let (mut loaded, mut number) = (Line::with_capacity(header.progress.last_number as usize), 0);
-        // Each column costs a third of a second for a million rows, and numbers have no gaps.
+        // Numbers have no gaps, which saves reading a column.
         let sql = "SELECT user_id, name, status, order_key, boosts, joined_at_ms FROM tickets WHERE campaign = ? ORDER BY number";
         let add = |(user, name, status, order_key, boosts, joined_at_ms): TicketRow| {
             number += 1;
@@ -84,8 +84,9 @@ impl Mirror for QueueMirror {
                 Status::Waiting if header.has_dropped(number) => Status::Missed,
                 status => status,
             };
-            let (owner, name) = (Viewer::of(&user), Masked::of(&name));
-            loaded.add(number, Ticket { owner, order_key, joined_at_ms, name, boosts: boosts as u16, status })
+            let (owner, name, joined_at) =
+                (Viewer::of(&user), Masked::of(&name), Instant48::from_ms(joined_at_ms));
+            loaded.add(number, Ticket { owner, order_key, joined_at, name, boosts: boosts as u16, status })
         };
         snapshot.each(sql, params![self.campaign.number], add).await?;
         ensure!(number == header.progress.last_number, "the ledger holds {number} of the queue's tickets");
@@ -139,7 +140,10 @@ fn apply_fact(line: &mut Line, changes: &mut Changes, fact: Fact, at_ms: i64) ->
     match fact {
         Fact::Joined { number, user, name, order_key, .. } => {
             let (owner, name, status) = (Viewer::of(user), Masked::of(name), Status::Waiting);
-            line.add(number, Ticket { owner, order_key, joined_at_ms: at_ms, name, boosts: 0, status })?;
+            line.add(
+                number,
+                Ticket { owner, order_key, joined_at: Instant48::from_ms(at_ms), name, boosts: 0, status },
+            )?;
             changes.touch(UNRANKED..=UNRANKED);
         }
         Fact::Boosted(boost) => {
