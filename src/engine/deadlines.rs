@@ -2,7 +2,7 @@
 //! event of the partition's alarm key, and by the poll. Every node runs passes: a deadline that
 //! another node has met leaves nothing to do.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::time::Duration;
 
 use anyhow::Result;
 use futures_util::future::join_all;
@@ -49,7 +49,7 @@ impl Engine {
                 Some(_) => {
                     partition.wake_at.send_replace(None);
                     // After a failure, the next poll tries again.
-                    if partition.is_sound.load(Ordering::Relaxed)
+                    if self.is_sound(id)
                         && let Ok(Some(wait_ms)) = self.pass(id).await
                     {
                         self.wake_in(id, wait_ms);

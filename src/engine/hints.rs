@@ -36,7 +36,7 @@ impl Engine {
     pub(super) fn announce(&'static self, partition: PartitionId, cursor: Cursor, entries: &[Arc<Entry>]) {
         self.notify(partition, cursor, entries);
         let hint = serde_json::to_string(&cursor).expect("a cursor is plain data");
-        tokio::spawn(self.link.publish(self.keys.channel(partition), hint));
+        self.tell_other_nodes(self.keys.channel(partition), hint);
     }
 
     fn notify(&self, partition: PartitionId, cursor: Cursor, entries: &[Arc<Entry>]) {
@@ -53,7 +53,13 @@ impl Engine {
     }
 
     pub fn announce_events(&'static self, seq: i64) {
-        tokio::spawn(self.link.publish(self.keys.events_channel(), seq.to_string()));
+        self.tell_other_nodes(self.keys.events_channel(), seq.to_string());
+    }
+
+    fn tell_other_nodes(&'static self, channel: String, hint: String) {
+        if !self.link.is_private() {
+            tokio::spawn(self.link.publish(channel, hint));
+        }
     }
 
     pub fn events_announced(&self) -> watch::Receiver<i64> {

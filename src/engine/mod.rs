@@ -136,8 +136,11 @@ impl Engine {
     }
 
     pub fn can_take_writes(&self) -> bool {
-        self.link.is_up()
-            && self.partitions.iter().all(|partition| partition.is_sound.load(Ordering::Relaxed))
+        self.link.is_up() && (0..self.partition_count()).all(|partition| self.is_sound(partition))
+    }
+
+    fn is_sound(&self, partition: PartitionId) -> bool {
+        self.partition(partition).is_sound.load(Ordering::Relaxed)
     }
 
     fn partition(&self, id: PartitionId) -> &Partition {

@@ -4,7 +4,7 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use anyhow::Result;
 
-use tokio::time::sleep;
+use tokio::{task::JoinHandle, time::sleep};
 
 use super::{Cursor, Engine, PartitionId, Script, commit::Ask, cursor, deadlines::Due, script};
 use crate::beat;
@@ -15,11 +15,36 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// Committed entries stay readable for one to two of these, for slow mirrors and slow callers.
 const TRIM_INTERVAL: Duration = Duration::from_secs(15);
 
+/// A partition that has had no commit and no deadline for this many polls is checked less often.
+const POLLS_UNTIL_DORMANT: u64 = 20;
+const POLLS_A_DORMANT_CHECK: u64 = 4;
+
+#[derive(Default)]
+struct Watch {
+    /// It ends with whether the partition was calm.
+    check: Option<JoinHandle<bool>>,
+    cursor: Option<Cursor>,
+    calm_polls: u64,
+}
+
+impl Watch {
+    async fn needs_check(&mut self, cursor: Cursor, is_sound: bool) -> bool {
+        let was_calm = match self.check.take_if(|check| check.is_finished()) {
+            Some(check) => check.await.unwrap_or(false),
+            None => true,
+        };
+        let has_moved = self.cursor.replace(cursor) != Some(cursor);
+        self.calm_polls = if was_calm && is_sound && !has_moved { self.calm_polls + 1 } else { 0 };
+        self.check.is_none()
+            && (self.calm_polls < POLLS_UNTIL_DORMANT
+                || self.calm_polls.is_multiple_of(POLLS_A_DORMANT_CHECK))
+    }
+}
+
 impl Engine {
     /// Finds lost hints, commits what a dead node left, and notices a Redis that lost data.
     pub(super) async fn poll_forever(&'static self) {
-        let mut checks: Vec<_> = self.partitions.iter().map(|_| None).collect();
-
+        let mut watches = Vec::from_iter(self.partitions.iter().map(|_| Watch::default()));
         loop {
             let cursors = Cursor::read_all(self.ledger).await;
             if cursors.is_err() {
@@ -27,27 +52,28 @@ impl Engine {
                     .iter()
                     .for_each(|partition| partition.is_sound.store(false, Ordering::Relaxed));
             }
-            for ((partition, cursor), check) in (0..).zip(cursors.unwrap_or_default()).zip(&mut checks) {
+            for ((partition, cursor), watch) in (0..).zip(cursors.unwrap_or_default()).zip(&mut watches) {
                 self.learn(partition, cursor);
+                let is_up = self.link.is_up();
                 // One partition's long rebuild must not hold up the checks of the others.
-                if self.link.is_up() && check.as_ref().is_none_or(tokio::task::JoinHandle::is_finished) {
-                    *check = Some(tokio::spawn(self.check(partition)));
+                if watch.needs_check(cursor, is_up && self.is_sound(partition)).await && is_up {
+                    watch.check = Some(tokio::spawn(self.check(partition)));
                 }
             }
             beat::next(POLL_INTERVAL).await;
         }
     }
 
-    /// One script serves a partition that is level with the ledger, which is the usual case.
-    async fn check(&'static self, partition: PartitionId) {
-        if self.partition(partition).is_sound.load(Ordering::Relaxed)
+    /// True if the partition is level with the ledger and has no deadline. One script serves the usual case.
+    async fn check(&'static self, partition: PartitionId) -> bool {
+        if self.is_sound(partition)
             && let Ok(Due { is_level: true, due_in_ms, .. }) = self.due(partition).await
         {
-            due_in_ms.inspect(|&wait_ms| self.wake_in(partition, wait_ms));
-        } else {
-            Box::pin(self.ask(partition, Ask::CatchUp)).await.ok();
-            self.wake_in(partition, 0);
+            return due_in_ms.inspect(|&wait_ms| self.wake_in(partition, wait_ms)).is_none();
         }
+        Box::pin(self.ask(partition, Ask::CatchUp)).await.ok();
+        self.wake_in(partition, 0);
+        false
     }
 
     pub(super) async fn trim_forever(&self) {

@@ -168,6 +168,11 @@ impl Link {
         reaching.await.with_context(|| name_of(server))
     }
 
+    /// Then it serves one node.
+    pub fn is_private(&self) -> bool {
+        self.address.private_id.is_some()
+    }
+
     pub fn is_up(&self) -> bool {
         matches!(*self.state.borrow(), State::Up(_))
     }
@@ -292,7 +297,7 @@ impl Link {
         let routes = self.routes().await?;
         let product = &routes.first().fitness.product;
         Ok(match self.address.config.server {
-            _ if self.address.private_id.is_some() => format!("a private {product}"),
+            _ if self.is_private() => format!("a private {product}"),
             ServerConfig::Sentinel { .. } => format!("{product} at {}, through Sentinel", routes.names()),
             ServerConfig::Clustered { .. } => format!("{product} as a cluster, at {}", routes.names()),
             _ => format!("{product} at {}", routes.names()),
