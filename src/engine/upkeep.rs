@@ -7,7 +7,7 @@ use anyhow::Result;
 use tokio::{task::JoinHandle, time::sleep};
 
 use super::{Cursor, Engine, PartitionId, Script, commit::Ask, cursor, deadlines::Due, script};
-use crate::beat;
+use crate::{beat, metrics::METRICS};
 
 static TRIM: Script = script!("engine/trim");
 
@@ -69,6 +69,7 @@ impl Engine {
         if self.is_sound(partition)
             && let Ok(Due { is_level: true, due_in_ms, .. }) = self.due(partition).await
         {
+            METRICS.journal_lag_entries.get_or_create(&[("partition", partition)]).set(0);
             return due_in_ms.inspect(|&wait_ms| self.wake_in(partition, wait_ms)).is_none();
         }
         Box::pin(self.ask(partition, Ask::CatchUp)).await.ok();

@@ -140,7 +140,7 @@ impl Ledger {
 
     pub async fn sync(&self) -> Result<()> {
         let Pool::Sqlite(writer) = &self.writers else { return Ok(()) };
-        writer.sync_log().await
+        writer.clone().sync_log().await
     }
 
     /// Every statement sees the same moment.

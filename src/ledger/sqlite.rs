@@ -20,8 +20,9 @@ use tokio::{
 
 use super::{ACQUIRE_TIMEOUT, LedgerFile, Params, Row, row::Source};
 
-const SETTINGS: &str =
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000";
+/// The last one reads, which opens the log. It then stays for as long as the connection does.
+const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
+                        PRAGMA wal_autocheckpoint = 4000; PRAGMA schema_version";
 /// A statement of many rows otherwise copies each page that it touches to a temporary file.
 /// Readers keep the small cache that they start with, since every commit empties it.
 const WRITER_SETTINGS: &str = "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000";
@@ -32,6 +33,8 @@ const ROWS_AT_ONCE: usize = 512;
 
 pub struct Pool {
     file: LedgerFile,
+    /// Kept open, so that a node that has run out of files can still sync it.
+    log: File,
     size: u32,
     /// The latest is used first, since its statements are prepared.
     idle: Mutex<Vec<Connection>>,
@@ -46,12 +49,15 @@ impl Pool {
         // SAFETY: the option takes one int, and every connection is opened after this has returned.
         UNCOUNTED.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
         let places = Arc::new(Semaphore::new(size as usize));
-        let pool = Arc::new(Self { file, size, idle: Mutex::default(), places });
-        pool.acquire().await.map(|_| pool)
+        let opening = spawn_blocking(move || {
+            let idle = Mutex::new(vec![Self::connect(&file, size)?]);
+            Ok(Arc::new(Self { log: File::open(file.log())?, file, size, idle, places }))
+        });
+        opening.await?
     }
 
-    fn connect(&self) -> Result<Connection> {
-        let connection = Connection::open(&self.file.0)?;
+    fn connect(file: &LedgerFile, pool_size: u32) -> Result<Connection> {
+        let connection = Connection::open(&file.0)?;
         // Otherwise many statements are planned again for every set of values.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(PREPARED_STATEMENTS);
@@ -64,7 +70,7 @@ impl Pool {
             );
             thread::sleep(BUSY_DELAY);
         }
-        if self.size == 1 {
+        if pool_size == 1 {
             connection.execute_batch(WRITER_SETTINGS)?;
         }
         Ok(connection)
@@ -76,15 +82,14 @@ impl Pool {
         let (idle, pool) = (self.idle.lock().pop(), self.clone());
         let connection = match idle {
             Some(connection) => connection,
-            None => spawn_blocking(move || pool.connect()).await??,
+            None => spawn_blocking(move || Self::connect(&pool.file, pool.size)).await??,
         };
         let taken = Taken { connection: Some(connection), pool: self.clone(), skips_sync: false, _place };
         Ok(Lease { taken: Arc::new(Mutex::new(taken)), runs_in_place: false })
     }
 
-    pub async fn sync_log(&self) -> Result<()> {
-        let log = self.file.log();
-        Ok(spawn_blocking(|| File::open(log)?.sync_data()).await??)
+    pub async fn sync_log(self: Arc<Self>) -> Result<()> {
+        Ok(spawn_blocking(move || self.log.sync_data()).await??)
     }
 
     /// The last connection to close moves the log into the ledger's file.

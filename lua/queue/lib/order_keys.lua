@@ -23,7 +23,7 @@ end
 
 -- Returns the new key.
 local function lower_order_key(queue, member, amount)
-  local key = tonumber(redis.call('ZADD', queue.keys.order, 'INCR', digits(-amount), member))
+  local key = tonumber(redis.call('ZADD', queue.keys.order, 'incr', digits(-amount), member))
   move_if_ready(queue, member, key)
   return key
 end
