@@ -23,6 +23,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     report.add("partitions", try_partitions(&settings, ledger).await)?;
     report.add("redis", engine::probe(&settings.redis).await.map(Some))?;
     report.add("cashier", try_cashier(&settings, ledger).await)?;
+    report.add("wallet", try_wallet(&settings, ledger).await)?;
     report.add("webhooks", settings.webhooks.probe())?;
     report.add("pages", settings.load_pages().map(|_| None))?;
     report.add("wechat", settings.wechat.check(settings.pages.public_url.is_some()).map(|()| None))?;
@@ -84,6 +85,13 @@ async fn try_cashier(settings: &Settings, ledger: Option<&Ledger>) -> Result<Opt
         payment::check_ledger(ledger, cashier).await?;
     }
     cashier.probe().await.map(Some)
+}
+
+async fn try_wallet(settings: &Settings, ledger: Option<&Ledger>) -> Result<Option<String>> {
+    if let Some(ledger) = ledger {
+        settings.wallets.check_ledger(ledger).await?;
+    }
+    settings.wallets.merchants(&settings.cashier).map(|_| None)
 }
 
 async fn try_app(app: Result<Option<App>>) -> Result<Option<String>> {

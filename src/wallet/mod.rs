@@ -55,6 +55,32 @@ impl WalletSettings {
         );
         Ok(())
     }
+
+    /// The service that keeps the wallets, unless the ledger does.
+    pub fn merchants(&self, cashier: &CashierSettings) -> anyhow::Result<Option<HttpCashier>> {
+        (self.wallet == Keeper::Cashier).then(|| cashier.http()).transpose().context("--wallet cashier")
+    }
+
+    /// Fails if the ledger's wallets have another keeper. It changes nothing.
+    pub async fn check_ledger(&self, ledger: &Ledger) -> anyhow::Result<()> {
+        if self.wallet == Keeper::Cashier {
+            let sql = "SELECT id FROM accounts WHERE id LIKE 'user:%' AND balance > 0 \
+                       UNION ALL SELECT id FROM transfers \
+                       WHERE kind = 'withdrawal' AND status NOT IN ('succeeded', 'failed') LIMIT 1";
+            let holder: Option<(String,)> = ledger.read().await?.optional(sql, params![]).await?;
+            ensure!(
+                holder.is_none(),
+                "--wallet cashier would strand the money that built-in wallets hold or are paying out"
+            );
+        } else {
+            let is_ours = ledger.setting_if_any(KEPT_BY_MERCHANT).await?.is_none();
+            ensure!(
+                is_ours,
+                "this ledger's wallets are kept by the merchant, so every node needs `--wallet cashier`"
+            );
+        }
+        Ok(())
+    }
 }
 
 pub struct Wallets {
@@ -96,26 +122,10 @@ impl Wallets {
         cashier: &CashierSettings,
     ) -> anyhow::Result<Self> {
         settings.check_limits(payments.payout_limits())?;
-        let merchants = (settings.wallet == Keeper::Cashier)
-            .then(|| cashier.http())
-            .transpose()
-            .context("--wallet cashier")?;
+        let merchants = settings.merchants(cashier)?;
+        settings.check_ledger(ledger).await?;
         if merchants.is_some() {
-            let sql = "SELECT id FROM accounts WHERE id LIKE 'user:%' AND balance > 0 \
-                       UNION ALL SELECT id FROM transfers \
-                       WHERE kind = 'withdrawal' AND status NOT IN ('succeeded', 'failed') LIMIT 1";
-            let holder: Option<(String,)> = ledger.read().await?.optional(sql, params![]).await?;
-            ensure!(
-                holder.is_none(),
-                "--wallet cashier would strand the money that built-in wallets hold or are paying out"
-            );
             ledger.setting(KEPT_BY_MERCHANT, "").await?;
-        } else {
-            let is_ours = ledger.setting_if_any(KEPT_BY_MERCHANT).await?.is_none();
-            ensure!(
-                is_ours,
-                "this ledger's wallets are kept by the merchant, so every node needs `--wallet cashier`"
-            );
         }
         Ok(Self { ledger, payments, ids, settings, merchants })
     }

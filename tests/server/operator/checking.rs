@@ -52,4 +52,11 @@ async fn check_names_a_setting_that_would_refuse_a_start(site: Site) {
         assert_fails_only(check(&site, &flags, &[]).await, subject, advice);
     }
     assert_fails_only(check(&site, &[], &[("SHOPPER_SECRET", "short")]).await, "secret", "SHOPPER_SECRET");
+
+    let merchants = ["--wallet", "cashier"];
+    assert_fails_only(check(&site, &merchants, &[]).await, "wallet", "--wallet cashier: ");
+    site.database.execute("INSERT INTO accounts (id, balance) VALUES ('user:amy', 1)").await;
+    assert_fails_only(check(&site, &merchants, &[]).await, "wallet", "would strand");
+    site.database.execute("INSERT INTO settings (name, value) VALUES ('merchant_wallets', '')").await;
+    assert_fails_only(check(&site, &[], &[]).await, "wallet", "kept by the merchant");
 }
