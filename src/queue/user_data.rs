@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Queues, board};
+use super::{Queues, board, dropped_through};
 use crate::{
     ledger::{Session, params},
     protocol::Masked,
@@ -13,9 +13,17 @@ use crate::{
 pub struct BoostsGiven(Vec<(i64, String)>);
 
 pub async fn export(export: &mut Export<'_>) -> Result<()> {
-    let sql = "SELECT c.id AS campaign, t.number, t.name, t.status, t.boosts, t.joined_at_ms FROM tickets t \
-               JOIN campaigns c ON c.number = t.campaign WHERE t.user_id = ?";
-    export.add("tickets", sql).await?;
+    let sql = "SELECT DISTINCT campaign FROM tickets WHERE user_id = ? ORDER BY campaign";
+    let campaigns: Vec<(i64,)> = export.snapshot.all(sql, params![export.user]).await?;
+    export.sections.entry("tickets").or_default();
+    for (campaign,) in campaigns {
+        let sql = "SELECT c.id AS campaign, t.number, t.name, \
+                   CASE WHEN t.status = 'waiting' AND t.number <= ? THEN 'missed' ELSE t.status END AS status, \
+                   t.boosts, t.joined_at_ms FROM tickets t JOIN campaigns c ON c.number = t.campaign \
+                   WHERE t.user_id = ? AND t.campaign = ? ORDER BY t.attempt";
+        let dropped_through = dropped_through(&mut export.snapshot, campaign).await?;
+        export.add_with("tickets", sql, params![dropped_through, export.user, campaign]).await?;
+    }
     // The subquery keeps the databases to one pass over the boosts.
     let sql = "SELECT (SELECT id FROM campaigns WHERE number = boosts.campaign) AS campaign, ticket, \
                helper_name AS name, at_ms FROM boosts WHERE helper_id = ?";

@@ -6,6 +6,7 @@ use crate::money::shop::{Packet, Shop, packet};
 use crate::support::{Queue, Site, assert_has, merged, on_every_database};
 
 on_every_database!(
+    an_export_shows_the_tickets_that_have_missed,
     erasing_leaves_the_books_and_other_users_whole,
     erasing_reaches_every_nodes_screens_and_the_merchants_events
 );
@@ -137,4 +138,19 @@ async fn erasing_reaches_every_nodes_screens_and_the_merchants_events(site: Site
 
     erase("cat").await;
     spring.shows(json!({"boosts": [{"by": "*"}]})).await;
+}
+
+async fn an_export_shows_the_tickets_that_have_missed(site: Site) {
+    let node = site.node().await;
+    let queue = Queue::create(&node, json!({})).await;
+    let has_tickets = async |tickets: Value| {
+        node.admin().await.call("user.export", json!({"user": "amy"})).await.has(json!({"tickets": tickets}));
+    };
+    has_tickets(json!([])).await;
+    queue.join("amy").await.ok();
+    queue.op_with("queue.clear", json!({"key": "k"})).await.ok();
+    queue.join("amy").await.ok();
+    has_tickets(json!([{"status": "missed"}, {"status": "waiting"}])).await;
+    queue.op("campaign.end").await.ok();
+    has_tickets(json!([{"status": "missed"}, {"status": "missed"}])).await;
 }
