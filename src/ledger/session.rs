@@ -140,7 +140,7 @@ impl Session {
     pub async fn commit(self) -> Result<()> {
         let Some(signals) = self.signals else { return Ok(()) };
         match self.connection {
-            Connection::Sqlite(lease) => drop(lease.execute("COMMIT".into(), params![]).await?),
+            Connection::Sqlite(lease) => lease.commit().await?,
             Connection::Server(ServerConnection::Transaction(open)) => open.commit().await?,
             Connection::Server(ServerConnection::Plain(_)) => {}
         }

@@ -3,7 +3,10 @@
 
 use std::{
     fs::File,
-    sync::{Arc, Once},
+    sync::{
+        Arc, Once,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -35,6 +38,7 @@ pub struct Pool {
     file: LedgerFile,
     /// Kept open, so that a node that has run out of files can still sync it.
     log: File,
+    has_unsynced_commit: AtomicBool,
     size: u32,
     /// The latest is used first, since its statements are prepared.
     idle: Mutex<Vec<Connection>>,
@@ -51,7 +55,14 @@ impl Pool {
         let places = Arc::new(Semaphore::new(size as usize));
         let opening = spawn_blocking(move || {
             let idle = Mutex::new(vec![Self::connect(&file, size)?]);
-            Ok(Arc::new(Self { log: File::open(file.log())?, file, size, idle, places }))
+            Ok(Arc::new(Self {
+                log: File::open(file.log())?,
+                has_unsynced_commit: false.into(),
+                file,
+                size,
+                idle,
+                places,
+            }))
         });
         opening.await?
     }
@@ -89,7 +100,10 @@ impl Pool {
     }
 
     pub async fn sync_log(self: Arc<Self>) -> Result<()> {
-        Ok(spawn_blocking(move || self.log.sync_data()).await??)
+        if self.has_unsynced_commit.load(SeqCst) {
+            spawn_blocking(move || self.log.sync_data()).await??;
+        }
+        Ok(())
     }
 
     /// The last connection to close moves the log into the ledger's file.
@@ -120,6 +134,21 @@ impl Drop for Taken {
     }
 }
 
+fn pages_written(connection: &Connection) -> i32 {
+    let (mut pages, mut highest) = (0, 0);
+    // SAFETY: the handle is open and in this thread's hands, and both numbers outlive the call.
+    unsafe {
+        ffi::sqlite3_db_status(
+            connection.handle(),
+            ffi::SQLITE_DBSTATUS_CACHE_WRITE,
+            &mut pages,
+            &mut highest,
+            0,
+        )
+    };
+    pages
+}
+
 pub struct Lease {
     /// Shared with the running statement, which goes on if its caller gives up.
     taken: Arc<Mutex<Taken>>,
@@ -130,8 +159,13 @@ pub struct Lease {
 impl Lease {
     pub fn skip_sync(self) -> Result<Self> {
         self.taken.lock().skips_sync = true;
+        self.pool().has_unsynced_commit.store(true, SeqCst);
         self.bind(|connection| connection.execute_batch("PRAGMA synchronous = NORMAL"))()?;
         Ok(self)
+    }
+
+    fn pool(&self) -> Arc<Pool> {
+        self.taken.lock().pool.clone()
     }
 
     fn bind<T, Work>(&self, work: Work) -> impl FnOnce() -> T + use<T, Work>
@@ -152,6 +186,20 @@ impl Lease {
     pub async fn execute(&self, sql: String, params: Params) -> Result<u64> {
         self.run(move |connection| Ok(connection.prepare_cached(&sql)?.execute(params.for_sqlite())? as u64))
             .await
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        let pool = self.pool();
+        self.run(move |connection| {
+            let earlier_pages = pages_written(connection);
+            connection.prepare_cached("COMMIT")?.execute([])?;
+            // A commit that changes nothing syncs nothing.
+            if pages_written(connection) != earlier_pages {
+                pool.has_unsynced_commit.store(false, SeqCst);
+            }
+            Ok(())
+        })
+        .await
     }
 
     pub async fn all<T: Row>(&self, sql: String, params: Params) -> Result<Vec<T>> {
@@ -179,5 +227,80 @@ impl Lease {
             Some(chunk) => Ok(Some((chunk, (chunks, reading)))),
             None => reading.await?.map(|()| None),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+    use tempfile::TempDir;
+
+    use crate::ledger::{Ledger, Pool, Session, params};
+
+    const ADD: &str = "INSERT INTO counters (name, value) VALUES ('a', 1)";
+    const COUNT: &str = "SELECT COUNT(*) FROM counters";
+
+    async fn ledger() -> (Ledger, TempDir) {
+        let folder = TempDir::new().unwrap();
+        (Ledger::open(&format!("sqlite://{}/ledger.db", folder.path().display())).await.unwrap(), folder)
+    }
+
+    async fn number(session: anyhow::Result<Session>, sql: &str) -> i64 {
+        session.unwrap().one::<(i64,)>(sql, params![]).await.unwrap().0
+    }
+
+    #[tokio::test]
+    async fn only_the_write_that_asks_for_it_goes_unsynced() {
+        const NORMAL: i64 = 1;
+        const FULL: i64 = 2;
+        let (ledger, _folder) = ledger().await;
+        for _ in 0..2 {
+            assert_eq!(
+                number(ledger.write_unsynced().await, "SELECT * FROM pragma_synchronous").await,
+                NORMAL
+            );
+            assert_eq!(number(ledger.begin().await, "SELECT * FROM pragma_synchronous").await, FULL);
+        }
+    }
+
+    #[tokio::test]
+    async fn an_unsynced_write_needs_a_sync_until_a_commit_has_written_something() {
+        let (ledger, _folder) = ledger().await;
+        let Pool::Sqlite(writer) = &ledger.writers else { unreachable!() };
+        ledger.write_unsynced().await.unwrap().execute(ADD, params![]).await.unwrap();
+        for (added, needs_sync) in [(0, true), (1, false)] {
+            let mut transaction = ledger.begin().await.unwrap();
+            transaction.execute("UPDATE counters SET value = value + ?", params![added]).await.unwrap();
+            transaction.commit().await.unwrap();
+            assert_eq!(writer.has_unsynced_commit.load(super::SeqCst), needs_sync);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_transaction_that_is_given_up_in_mid_statement_is_undone_before_the_next_begins() {
+        let (ledger, _folder) = ledger().await;
+        for _ in 0..20 {
+            let mut transaction = ledger.begin().await.unwrap();
+            transaction.execute(ADD, params![]).now_or_never();
+            drop(transaction);
+            assert_eq!(number(ledger.begin().await, COUNT).await, 0);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_long_result_arrives_whole_or_with_its_error() {
+        let (ledger, _folder) = ledger().await;
+        let counting = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?) \
+                        SELECT IIF(i < 1500, i, 'text') FROM n";
+        for rows in [1, 511, 512, 513, 1024, 2000] {
+            let (mut session, mut seen) = (ledger.read().await.unwrap(), Vec::new());
+            let note = |(row,): (i64,)| {
+                seen.push(row);
+                Ok(())
+            };
+            let outcome = session.each(counting, params![rows], note).await;
+            assert_eq!(outcome.is_ok(), rows < 1500);
+            assert!(outcome.is_err() || seen.into_iter().eq(1..=rows));
+        }
     }
 }

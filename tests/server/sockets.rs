@@ -1,13 +1,16 @@
 //! A socket's life: the deadline to authenticate, heartbeats, and the graceful stop.
 
 use futures_util::future::join_all;
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
-use tokio::io::{self, AsyncReadExt};
+use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
+use tokio_tungstenite::tungstenite::protocol::frame::Frame;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role};
 
+use crate::support::clock::pass;
 use crate::support::queue::users;
 use crate::support::{Client, Queue, Site, on_every_database, socket, token, until, within};
 
@@ -55,6 +58,42 @@ async fn the_clients_ping_and_close_are_answered() {
     until("a pong arrives", async || amy.pongs() == 1).await;
     amy.send(Message::Close(Some(CloseFrame { code: CloseCode::Normal, reason: "".into() })));
     assert_eq!(amy.closed().await, Some(1000));
+}
+
+#[tokio::test]
+async fn requests_are_all_answered_however_their_bytes_are_cut_up() {
+    let site = Site::on_sqlite().await;
+    let node = site.node().await;
+    for seed in 0..8 {
+        let (mut random, mut bytes, mut pings) = (StdRng::seed_from_u64(seed), Vec::new(), 0);
+        let mut add = |mut frame: Frame| {
+            frame.header_mut().mask = Some([1, 2, 3, 4]);
+            frame.format(&mut bytes).unwrap();
+        };
+        for id in 1..=60 {
+            // Spaces bring it to each of the sizes at which a frame's header or the server's buffer changes.
+            let width = [0, 125, 126, 2040, 2048, 5000].choose(&mut random).unwrap();
+            let mut text = format!("{:width$}", json!({"id": id, "op": "ping"}).to_string());
+            let rest = (id > 40 && random.random_bool(0.5)).then(|| text.split_off(5));
+            add(Frame::message(text, OpCode::Data(Data::Text), rest.is_none()));
+            if random.random_bool(0.3) {
+                add(Frame::ping("hello"));
+                pings += 1;
+            }
+            rest.into_iter().for_each(|rest| add(Frame::message(rest, OpCode::Data(Data::Continue), true)));
+        }
+
+        let mut raw = socket::narrow(node.address, &token::shopper(&format!("u{seed}"))).await;
+        let mut unsent = &bytes[..];
+        while !unsent.is_empty() {
+            let length = *[1, 2, 7, 131, 3000, 9000].choose(&mut random).unwrap();
+            raw.get_mut().write_all(unsent.split_off(..length.min(unsent.len())).unwrap()).await.unwrap();
+            pass(1).await;
+        }
+        let client = Client::over(raw);
+        until("all is answered", async || (client.frames().len(), client.pongs()) == (60, pings)).await;
+        assert_eq!(client.frames(), Vec::from_iter((1..=60).map(|id| json!({"id": id, "ok": {}}))));
+    }
 }
 
 #[tokio::test]
