@@ -5,7 +5,7 @@ use std::{collections::VecDeque, hash::Hash, panic::AssertUnwindSafe};
 
 use dashmap::{DashMap, Entry};
 use futures_util::FutureExt;
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, task::yield_now};
 
 use crate::protocol::{Error, Result};
 
@@ -13,15 +13,25 @@ type Waiting<In, Out> = (In, oneshot::Sender<Result<Out>>);
 
 /// Bounds the time that one batch holds Redis or the ledger.
 const MAX_BATCH: usize = 512;
+const GATHERING_TURNS: usize = 16;
 
 pub struct Batcher<Key, In, Out> {
     /// A key is present exactly while a task is working through it.
     waiting: DashMap<Key, VecDeque<Waiting<In, Out>>>,
+    turns_between_batches: usize,
 }
 
 impl<Key: Eq + Hash, In, Out> Default for Batcher<Key, In, Out> {
     fn default() -> Self {
-        Self { waiting: DashMap::new() }
+        Self { waiting: DashMap::new(), turns_between_batches: 0 }
+    }
+}
+
+impl<Key: Eq + Hash, In, Out> Batcher<Key, In, Out> {
+    /// For a steady stream of requests, whose small commits would crowd out the pushes. Other tasks get
+    /// their turns while a batch fills up, which takes no time unless the node is busy.
+    pub fn gathering() -> Self {
+        Self { turns_between_batches: GATHERING_TURNS, ..Self::default() }
     }
 }
 
@@ -68,6 +78,11 @@ where
             match outcome.unwrap_or_else(|_| Err(Error::unavailable())) {
                 Ok(results) => answers.into_iter().zip(results).for_each(|(to, out)| drop(to.send(Ok(out)))),
                 Err(error) => answers.into_iter().for_each(|to| drop(to.send(Err(error.clone())))),
+            }
+            for _ in 0..self.turns_between_batches {
+                if self.waiting.get(&key).is_some_and(|waiting| (1..MAX_BATCH).contains(&waiting.len())) {
+                    yield_now().await;
+                }
             }
         }
     }

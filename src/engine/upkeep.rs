@@ -16,7 +16,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const TRIM_INTERVAL: Duration = Duration::from_secs(15);
 
 /// A partition that has had no commit and no deadline for this many polls is checked less often.
-const POLLS_UNTIL_DORMANT: u64 = 20;
+const POLLS_UNTIL_DORMANT: u64 = 6;
 const POLLS_A_DORMANT_CHECK: u64 = 4;
 
 #[derive(Default)]

@@ -63,7 +63,7 @@ impl Queues {
         risk: &'static Risk,
     ) -> anyhow::Result<Self> {
         let invites = Invites(Signer::open(engine.ledger, "invite_key").await?);
-        let (joins, leaves, boosts) = Default::default();
+        let (joins, leaves, boosts) = (Batcher::gathering(), Batcher::default(), Batcher::gathering());
         Ok(Self { engine, feed, campaigns, invites, risk, joins, leaves, boosts })
     }
 
