@@ -1,7 +1,5 @@
 use std::collections::HashMap;
 
-use futures_util::future::BoxFuture;
-
 use super::{Ledger, Session};
 use crate::{batch::Batcher, protocol::Result};
 
@@ -9,10 +7,10 @@ use crate::{batch::Batcher, protocol::Result};
 pub trait ById: Clone + Send + Sync + 'static {
     fn id(&self) -> &str;
 
-    fn read_among<'a>(
-        session: &'a mut Session,
-        ids: &'a [&'a str],
-    ) -> BoxFuture<'a, anyhow::Result<Vec<Self>>>;
+    fn read_among(
+        session: &mut Session,
+        ids: &[&str],
+    ) -> impl Future<Output = anyhow::Result<Vec<Self>>> + Send;
 }
 
 /// Lets requests that each want one row share a query. The query starts after each of them has asked.

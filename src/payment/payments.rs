@@ -1,7 +1,6 @@
 //! A payment's row, and what its payer may see of it.
 
 use anyhow::Context;
-use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -215,10 +214,7 @@ impl ById for Payment {
         &self.id
     }
 
-    fn read_among<'a>(
-        session: &'a mut Session,
-        ids: &'a [&'a str],
-    ) -> BoxFuture<'a, anyhow::Result<Vec<Self>>> {
-        Box::pin(Self::among(session, ids))
+    async fn read_among(session: &mut Session, ids: &[&str]) -> anyhow::Result<Vec<Self>> {
+        Self::among(session, ids).await
     }
 }

@@ -1,7 +1,6 @@
 //! A transfer's row: money on its way out.
 
 use anyhow::Result;
-use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -221,10 +220,7 @@ impl ById for Transfer {
         &self.id
     }
 
-    fn read_among<'a>(
-        session: &'a mut Session,
-        ids: &'a [&'a str],
-    ) -> BoxFuture<'a, anyhow::Result<Vec<Self>>> {
-        Box::pin(Self::among(session, ids))
+    async fn read_among(session: &mut Session, ids: &[&str]) -> anyhow::Result<Vec<Self>> {
+        Self::among(session, ids).await
     }
 }

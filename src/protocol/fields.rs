@@ -128,6 +128,11 @@ pub type InstantMs = Within<0, LAST_INSTANT_MS>;
 /// Up to ten million yuan.
 pub type Fen = Within<0, 1_000_000_000>;
 
+/// Such as `-1.50`.
+pub fn in_yuan(fen: i64) -> String {
+    format!("{}{}.{:02}", if fen < 0 { "-" } else { "" }, fen.abs() / 100, fen.abs() % 100)
+}
+
 /// A whole number from `MIN` to `MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Within<const MIN: i64, const MAX: i64>(pub i64);

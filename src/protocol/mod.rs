@@ -11,7 +11,7 @@ pub use close::Close;
 pub use error::{Code, Error, Outage, Result};
 pub use fields::{
     Avatar, Chat, Fen, Id, InstantMs, Key, LAST_INSTANT_MS, Nickname, Nothing, Prose, StoreId, Text, UserId,
-    Within, narrow,
+    Within, in_yuan, narrow,
 };
 pub use masked::Masked;
 pub use page::{Cursor, Limit, Page, Paging};

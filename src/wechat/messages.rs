@@ -17,7 +17,7 @@ use crate::{
     events::{self, Event, Relayed},
     jobs::{Jobs, Step},
     ledger::{from_word, params},
-    protocol::{Error, Nothing, Result, Text},
+    protocol::{Error, Nothing, Result, Text, in_yuan},
 };
 
 const LANE: &str = "wechat_message";
@@ -141,7 +141,7 @@ impl WeChat {
                 .to_datetime(Timestamp::from_millisecond(event.at_ms())?)
                 .strftime("%Y-%m-%d %H:%M")
                 .to_string()),
-            "amount" => number("amount_fen").map(|fen| format!("¥{}.{:02}", fen / 100, fen % 100)),
+            "amount" => number("amount_fen").map(|fen| format!("¥{}", in_yuan(fen))),
             name => number(name).map(|number| number.to_string()),
         })?;
         let mut message = json!({

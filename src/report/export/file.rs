@@ -11,7 +11,7 @@ use serde::Deserialize;
 use tokio::sync::mpsc;
 
 use super::words::Language;
-use crate::edge::Download;
+use crate::{edge::Download, protocol::in_yuan};
 
 const CHUNK_BYTES: usize = 64 << 10;
 const ROWS_A_SHEET: u32 = 1_048_576;
@@ -110,12 +110,7 @@ impl Writer {
                         Cell::Text(text) => as_text(&text),
                         Cell::Word(word) => self.language.say(&word),
                         Cell::Number(number) => number.to_string(),
-                        Cell::Fen(fen) => format!(
-                            "{}{}.{:02}",
-                            if fen < 0 { "-" } else { "" },
-                            fen.abs() / 100,
-                            fen.abs() % 100
-                        ),
+                        Cell::Fen(fen) => in_yuan(fen),
                         Cell::Instant(at_ms) => self.local(at_ms)?,
                     })?;
                 }
