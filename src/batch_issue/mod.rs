@@ -193,8 +193,7 @@ impl Batches {
         users: &[UserId],
     ) -> anyhow::Result<Batch> {
         let chunks = users.chunks(CHUNK_USERS).map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         if Batch::all(&mut transaction, "id = ?", params![id]).await?.is_empty() {
             let sql = "INSERT INTO batches (id, fingerprint, title, offer, created_at_ms, user_count, issued) VALUES (?, ?, ?, ?, ?, ?, 0)";
             let params = params![
@@ -215,8 +214,7 @@ impl Batches {
     }
 
     async fn issue_chunk(&self, id: String) -> anyhow::Result<Step> {
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         let sql = "SELECT number, users FROM batch_chunks WHERE batch = ? ORDER BY number LIMIT 1";
         let Some::<(i64, String)>((number, users)) = transaction.optional(sql, params![&id]).await? else {
             return Ok(Step::Done);

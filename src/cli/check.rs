@@ -68,12 +68,8 @@ async fn try_database(settings: &Settings) -> Result<(String, Option<Ledger>)> {
 
 async fn try_partitions(settings: &Settings, ledger: Option<&Ledger>) -> Result<Option<String>> {
     let Some(ledger) = ledger else { return Ok(None) };
-    let Some(count) = ledger.setting_if_any("partitions").await? else { return Ok(None) };
-    ensure!(
-        settings.partitions.is_none_or(|asked| asked.to_string() == count),
-        "the ledger has {count}, which cannot change; leave --partitions out"
-    );
-    Ok(Some(format!("the ledger has {count}")))
+    let count = engine::recorded_partitions(ledger, settings.partitions).await?;
+    Ok(count.map(|count| format!("the ledger has {count}")))
 }
 
 async fn try_cashier(settings: &Settings, ledger: Option<&Ledger>) -> Result<Option<String>> {

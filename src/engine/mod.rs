@@ -51,6 +51,8 @@ use link::Link;
 
 pub type PartitionId = u16;
 
+/// The setting that holds their number.
+const PARTITIONS: &str = "partitions";
 const DEFAULT_PARTITIONS: u16 = 16;
 /// How long a start waits for a primary under Sentinel or Cluster.
 const FAILOVER_PATIENCE: Duration = Duration::from_secs(20);
@@ -84,14 +86,21 @@ pub struct Engine {
     admitted: OnceLock<()>,
 }
 
+/// None for a ledger on which no node has started. Fails if `asked` differs.
+pub async fn recorded_partitions(ledger: &Ledger, asked: Option<u16>) -> Result<Option<u16>> {
+    let Some(count) = ledger.setting_if_any(PARTITIONS).await? else { return Ok(None) };
+    let count = count.parse()?;
+    ensure!(
+        asked.is_none_or(|asked| asked == count),
+        "the ledger has {count} partitions, and --partitions cannot change that"
+    );
+    Ok(Some(count))
+}
+
 impl Engine {
     pub async fn open(ledger: &'static Ledger, redis: RedisAddress, partitions: Option<u16>) -> Result<Self> {
-        let proposed = partitions.unwrap_or(DEFAULT_PARTITIONS);
-        let count: u16 = ledger.setting("partitions", &proposed.to_string()).await?.parse()?;
-        ensure!(
-            partitions.is_none_or(|asked| asked == count),
-            "this ledger was created with {count} partitions, and --partitions cannot change that"
-        );
+        ledger.setting(PARTITIONS, &partitions.unwrap_or(DEFAULT_PARTITIONS).to_string()).await?;
+        let count = recorded_partitions(ledger, partitions).await?.context("the ledger lost a setting")?;
         let ledger_id = ledger.setting("ledger_id", &format!("{:08x}", rand::random::<u32>())).await?;
         let keys = Keys::new(&redis, &ledger_id);
         let mut interests = keys.interests(count);

@@ -11,5 +11,5 @@ mod warehouse;
 
 pub use personal::{Membership, Personal};
 pub use relay::Relayed;
-pub use store::{Event, create_counter, last_seq, lock, record};
+pub use store::{Event, begin, create_counter, last_seq, lock, record};
 pub use tail::Events;

@@ -52,6 +52,12 @@ pub async fn lock(transaction: &mut Session) -> Result<()> {
     transaction.execute("UPDATE counters SET value = value WHERE name = 'events'", params![]).await.map(drop)
 }
 
+/// Starts a transaction that holds the lock.
+pub async fn begin(ledger: &Ledger) -> Result<Session> {
+    let mut transaction = ledger.begin().await?;
+    lock(&mut transaction).await.map(|()| transaction)
+}
+
 pub async fn last_seq(session: &mut Session) -> Result<i64> {
     let (seq,) = session.one("SELECT value FROM counters WHERE name = 'events'", params![]).await?;
     Ok(seq)

@@ -136,8 +136,7 @@ impl Groups {
 
     /// A formed group has left Redis, so this is the ledger's affair alone.
     async fn refund(&self, Refund { group: id, user }: Refund) -> Result<Taken> {
-        let mut transaction = self.engine.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.engine.ledger).await?;
         let group = Group::among(&mut transaction, &[&id]).await?.pop().ok_or_else(super::not_found)?;
         if group.status != Status::Formed {
             return Err(Code::Conflict.because("the group has not formed; a member of an open one leaves it"));

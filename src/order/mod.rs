@@ -82,8 +82,7 @@ pub async fn take_back_earnings(
     order: &str,
 ) -> Result<(usize, Vec<TakenBack>)> {
     let (withdrawn, rewards) = qualifying.withdraw(order).await?;
-    let (mut transaction, mut outcomes) = (ledger.begin().await?, Vec::new());
-    events::lock(&mut transaction).await?;
+    let (mut transaction, mut outcomes) = (events::begin(ledger).await?, Vec::new());
     for reward in rewards {
         outcomes.push(reward::take_back(&mut transaction, &reward).await?);
     }
@@ -102,8 +101,7 @@ impl Orders {
 
     /// Each step is safe to repeat. The first keeps the order from qualifying anything more.
     async fn refund(&self, Refund { order }: Refund) -> Result<Refunded> {
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         let sql = "UPDATE orders SET refunded_at_ms = CASE WHEN refunded_at_ms = 0 THEN ? ELSE refunded_at_ms END WHERE id = ?";
         if transaction.execute(sql, params![clock::now_ms(), &*order]).await? == 0 {
             let sql = "INSERT INTO orders (refunded_at_ms, id, user_id, amount_fen, store, at_ms) VALUES (?, ?, '', 0, '', 0)";

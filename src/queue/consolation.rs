@@ -32,8 +32,7 @@ impl Queues {
     }
 
     async fn console(&self, id: String) -> Result<Step> {
-        let (mut transaction, number) = (self.engine.ledger.begin().await?, id.parse()?);
-        events::lock(&mut transaction).await?;
+        let (mut transaction, number) = (events::begin(self.engine.ledger).await?, id.parse()?);
         let passed =
             transaction.optional("SELECT value FROM counters WHERE name = ?", params![counter(&id)]).await?;
         let campaign = Record::read(&mut transaction, number).await?;

@@ -112,8 +112,7 @@ impl Queues {
             Decision::UndoBoosts => Status::Undone,
             Decision::Disqualify => Status::Disqualified,
         };
-        let (mut transaction, at_ms) = (self.engine.ledger.begin().await?, clock::now_ms());
-        events::lock(&mut transaction).await?;
+        let (mut transaction, at_ms) = (events::begin(self.engine.ledger).await?, clock::now_ms());
         let sql = "SELECT user_id, status FROM tickets WHERE campaign = ? AND number = ?";
         let holder: Option<(String, String)> = transaction.optional(sql, params![campaign, ticket]).await?;
         let winner = holder.filter(|(_, status)| status == "won").map(|(user, _)| user);

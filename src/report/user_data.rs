@@ -91,8 +91,7 @@ impl Users {
         let boosts = queue::user_data::find_boosts(&mut self.ledger.read().await?, &user).await?;
         events::user_data::note_mentions(self.ledger).await?;
 
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         queue::user_data::erase(&mut transaction, &user, boosts).await?;
         group::user_data::erase(&mut transaction, &user).await?;
         packet::user_data::erase(&mut transaction, &user).await?;

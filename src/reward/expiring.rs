@@ -31,8 +31,7 @@ impl Rewards {
             if due.is_empty() {
                 return Ok(());
             }
-            let mut transaction = self.ledger.begin().await?;
-            events::lock(&mut transaction).await?;
+            let mut transaction = events::begin(self.ledger).await?;
             // CONCAT keeps the databases on the ids.
             let sql = "UPDATE rewards SET status = 'expired' WHERE CONCAT(status, '') = 'available' AND id IN (?..)";
             transaction.execute_among(sql, (), due.iter().map(|(id,)| &**id)).await?;

@@ -125,8 +125,7 @@ impl Risk {
     }
 
     async fn replace(&self, id: &str, entry: Option<&Entry>) -> anyhow::Result<()> {
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         transaction.execute("DELETE FROM risk_entries WHERE id = ?", params![id]).await?;
         if let Some(Entry { kind, label, list, note, created_at_ms, .. }) = entry {
             let sql = "INSERT INTO risk_entries (id, kind, label, list, note, created_at_ms) VALUES (?, ?, ?, ?, ?, ?)";

@@ -126,7 +126,7 @@ impl StaffAccount {
         code
     }
 
-    /// Commits a transaction from `begin`.
+    /// Commits a transaction from `events::begin`.
     pub async fn save(&self, mut transaction: Session) -> Result<()> {
         if !matches!(self.role, Role::Staff | Role::Admin) {
             return Err(Error::bad_request("role: must be `staff` or `admin`"));
@@ -155,16 +155,10 @@ impl StaffAccount {
     }
 }
 
-/// Accounts change one at a time.
-pub async fn begin(ledger: &Ledger) -> anyhow::Result<Session> {
-    let mut transaction = ledger.begin().await?;
-    events::lock(&mut transaction).await.map(|()| transaction)
-}
-
 /// For the operator: makes the first admin, or lets one back in. Returns the code.
 pub async fn make_admin(ledger: &Ledger, login: &Id) -> anyhow::Result<String> {
     events::create_counter(ledger).await?;
-    let mut transaction = begin(ledger).await?;
+    let mut transaction = events::begin(ledger).await?;
     let new = StaffAccount::new(login, from_word(login)?, Role::Admin, Vec::new());
     let mut account = StaffAccount {
         role: Role::Admin,
@@ -185,7 +179,7 @@ impl Staff {
         table.operation("staff.create", Access::Admin, move |_, create| self.create(create));
         table.operation("staff.edit", Access::Admin, move |_, edit| self.edit(edit));
         table.operation("staff.reset", Access::Admin, move |_, Named { login }| async move {
-            let mut transaction = begin(self.ledger).await?;
+            let mut transaction = events::begin(self.ledger).await?;
             let account = existing(&mut transaction, &login).await?;
             self.invite(transaction, account).await
         });
@@ -204,7 +198,7 @@ impl Staff {
     /// A repeat gives a new code, as long as the first has not been used.
     async fn create(&self, Create { login, name, role, stores }: Create) -> Result<Invited> {
         let (mut transaction, new) =
-            (begin(self.ledger).await?, StaffAccount::new(&login, name, role, stores));
+            (events::begin(self.ledger).await?, StaffAccount::new(&login, name, role, stores));
         match StaffAccount::read(&mut transaction, &login).await? {
             None => self.invite(transaction, new).await,
             Some(first)
@@ -225,7 +219,7 @@ impl Staff {
     }
 
     async fn edit(&self, Edit { login, name, role, stores, disabled }: Edit) -> Result<StaffAccount> {
-        let mut transaction = begin(self.ledger).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         let old = existing(&mut transaction, &login).await?;
         let mut new = old.clone();
         (new.name, new.role) = (name.unwrap_or(new.name), role.unwrap_or(new.role));

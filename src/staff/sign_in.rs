@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Staff,
-    accounts::{self, StaffAccount, USER_PREFIX},
+    accounts::{StaffAccount, USER_PREFIX},
 };
 use crate::{
     clock::{self, DAY_MS},
     digest::fingerprint,
     edge::{Access, Caller, Identity, Table},
+    events,
     ledger::{Session, params},
     protocol::{Code, Nothing, Result, Text},
 };
@@ -65,7 +66,7 @@ impl Staff {
 
     /// Voids all of the account's tokens, on every device.
     async fn sign_out(&self, caller: Caller) -> Result<Nothing> {
-        let mut transaction = accounts::begin(self.ledger).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         let mut account = own_account(&mut transaction, &caller).await?;
         account.version += 1;
         account.save(transaction).await?;
@@ -156,7 +157,7 @@ impl Staff {
         let hash = self
             .hash(move |argon2| argon2.hash_password(password.as_bytes()).map(|hash| hash.to_string()))
             .await?;
-        let mut transaction = accounts::begin(self.ledger).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         let filter = "code_hash = ? AND code_expires_at_ms > ? AND disabled = 0";
         let found = StaffAccount::all(&mut transaction, filter, params![fingerprint(&code), clock::now_ms()])
             .await?

@@ -76,8 +76,7 @@ impl Boards {
         if self.read(unfiled, params![]).await?.is_empty() {
             return Ok(());
         }
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         for board in Board::all(&mut transaction, unfiled, params![]).await? {
             board.file_by_store(&mut transaction).await?;
         }
@@ -155,8 +154,7 @@ impl Boards {
 
     /// The board's row, which is made unless it is there.
     async fn enter(&self, id: UserId, name: &str, stores: &[StoreId]) -> anyhow::Result<Board> {
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         if let Some(known) = Board::all(&mut transaction, "id = ?", params![&*id]).await?.pop() {
             return Ok(known);
         }

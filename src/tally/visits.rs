@@ -61,8 +61,7 @@ impl Visits {
 
     async fn count(&self, campaign: i64, acts: Vec<(UserId, Act)>) -> Result<Vec<()>> {
         let (mut transaction, mut tally, now_ms) =
-            (self.ledger.begin().await?, Tally::default(), clock::now_ms());
-        events::lock(&mut transaction).await?;
+            (events::begin(self.ledger).await?, Tally::default(), clock::now_ms());
         let record = Record::read(&mut transaction, campaign).await?;
         for (act, all, firsts) in
             [(Act::View, Figure::Views, Figure::Visitors), (Act::Share, Figure::Shares, Figure::Sharers)]

@@ -127,8 +127,7 @@ impl Payments {
     }
 
     async fn store_bill(&self, bill: &Bill) -> anyhow::Result<()> {
-        let mut transaction = self.ledger.begin().await?;
-        events::lock(&mut transaction).await?;
+        let mut transaction = events::begin(self.ledger).await?;
         let earlier: Option<(String,)> =
             transaction.optional("SELECT status FROM bills WHERE day = ?", params![&bill.day]).await?;
         let was_mismatched = earlier.is_some_and(|(status,)| status == word(&Status::Mismatched));
