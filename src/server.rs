@@ -180,7 +180,7 @@ impl Server {
 async fn refresh_gauges(engine: &Engine, jobs: &Jobs, payments: &Payments) -> Result<()> {
     METRICS.ready.set(engine.can_take_writes().into());
     METRICS.parked_entities.set(engine.parked().await?.len() as i64);
-    METRICS.money_held.set(payments.is_held().await?.into());
+    METRICS.money_held.set(payments.is_money_held().await?.into());
     METRICS.mismatched_bills.set(payments.count_bills_in_doubt().await?);
     METRICS
         .audit_faults

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use crate::ledger::{Params, Session, marks, params};
+use crate::ledger::{Params, Session, params, question_marks};
 
 /// Far below any database's limit on parameters.
 const KEYS_AT_ONCE: usize = 256;
@@ -33,7 +33,7 @@ impl Export<'_> {
         for keys in keys.chunks(KEYS_AT_ONCE) {
             let mut params = params![self.user];
             keys.iter().for_each(|key| params.push(key));
-            self.add_with(section, &sql.replace("?..", &marks(keys.len())), params).await?;
+            self.add_with(section, &sql.replace("?..", &question_marks(keys.len())), params).await?;
         }
         Ok(())
     }

@@ -94,14 +94,14 @@ local function control(call, campaign, command, adapt)
   return { Ok = true }
 end
 
--- Loads one chunk of a campaign: its header, or rows for `restore[part](call, campaign, rows)`.
-local function load_campaign_chunk(layout, restore, save)
+-- Loads one chunk of a campaign: its header, or rows for `rebuild[part](call, campaign, rows)`.
+local function load_campaign_chunk(layout, rebuild, save)
   return load_chunk(function(call, chunk)
     local part, rows = next(chunk)
     local campaign = part == 'header' and rows or open_entity(call, layout)
     if campaign == MISSING or campaign == DAMAGED then return DAMAGED end
     campaign.keys = named_keys(call, layout)
-    if part ~= 'header' then restore[part](call, campaign, rows) end
+    if part ~= 'header' then rebuild[part](call, campaign, rows) end
     save(call, campaign)
   end)
 end

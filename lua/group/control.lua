@@ -4,15 +4,15 @@ local function create()
   return { progress = { last_seat = 0, taken = 0 } }
 end
 
-local function adapt(_, shop, terms)
-  local old, new = shop.terms.group, terms.group
-  if new.stock < shop.progress.taken then
-    return refuse('conflict', 'stock: ' .. shop.progress.taken .. ' are already held or sold')
+local function adapt(_, buy, terms)
+  local old, new = buy.terms.group, terms.group
+  if new.stock < buy.progress.taken then
+    return refuse('conflict', 'stock: ' .. buy.progress.taken .. ' are already held or sold')
   elseif new.counts ~= old.counts or new.checkout ~= old.checkout then
     return refuse('conflict', '`counts` and `checkout` cannot change')
   end
 end
 
-return group_transition(function(call, shop, command)
-  return control(call, shop, command, adapt)
+return group_transition(function(call, buy, command)
+  return control(call, buy, command, adapt)
 end, create)

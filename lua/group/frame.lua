@@ -13,68 +13,68 @@ local SIZE, MIN_SIZE, EXPIRES_AT_MS, SEATS = 1, 2, 3, 4
 -- A seat that is paid is held until 0.
 local NUMBER, USER, UNITS, HELD_UNTIL_MS, AMOUNT_FEN = 1, 2, 3, 4, 5
 
-local function places_of(shop, units)
-  return shop.terms.group.counts == 'units' and units or 1
+local function places_of(buy, units)
+  return buy.terms.group.counts == 'units' and units or 1
 end
 
 -- The places that are paid for, and those that are paid for or held.
-local function count_places(shop, group)
+local function count_places(buy, group)
   local filled, taken = 0, 0
   for _, seat in ipairs(group[SEATS]) do
-    local places = places_of(shop, seat[UNITS])
+    local places = places_of(buy, seat[UNITS])
     filled, taken = filled + (seat[HELD_UNTIL_MS] == 0 and places or 0), taken + places
   end
   return filled, taken
 end
 
-local function take_stock(shop, user, units)
-  shop.progress.taken = shop.progress.taken + units
-  if redis.call('HINCRBY', shop.keys.users, user, digits(units)) == 0 then redis.call('HDEL', shop.keys.users, user) end
+local function take_stock(buy, user, units)
+  buy.progress.taken = buy.progress.taken + units
+  if redis.call('HINCRBY', buy.keys.users, user, digits(units)) == 0 then redis.call('HDEL', buy.keys.users, user) end
 end
 
-local function free_seat(call, shop, id, group, index, status)
+local function free_seat(call, buy, id, group, index, status)
   local seat = table.remove(group[SEATS], index)
-  take_stock(shop, seat[USER], -seat[UNITS])
+  take_stock(buy, seat[USER], -seat[UNITS])
   record(call, { freed = { id, seat[NUMBER], status } })
 end
 
-local function lapse_holds(call, shop, id, group, by_ms)
+local function lapse_holds(call, buy, id, group, by_ms)
   for index = #group[SEATS], 1, -1 do
     local held_until_ms = group[SEATS][index][HELD_UNTIL_MS]
-    if held_until_ms > 0 and held_until_ms <= by_ms then free_seat(call, shop, id, group, index, 'lapsed') end
+    if held_until_ms > 0 and held_until_ms <= by_ms then free_seat(call, buy, id, group, index, 'lapsed') end
   end
 end
 
 -- `outcome` is formed, or why the group failed.
-local function end_group(call, shop, id, group, outcome)
-  lapse_holds(call, shop, id, group, math.huge)
+local function end_group(call, buy, id, group, outcome)
+  lapse_holds(call, buy, id, group, math.huge)
   if outcome ~= 'formed' then
-    for _, seat in ipairs(group[SEATS]) do take_stock(shop, seat[USER], -seat[UNITS]) end
+    for _, seat in ipairs(group[SEATS]) do take_stock(buy, seat[USER], -seat[UNITS]) end
   end
   call.groups[id] = false
   record(call, { ended = { id, outcome } })
 end
 
 -- Ends a group that is full or empty.
-local function end_if_decided(call, shop, id, group)
+local function end_if_decided(call, buy, id, group)
   if #group[SEATS] == 0 then
-    end_group(call, shop, id, group, 'emptied')
-  elseif count_places(shop, group) >= group[SIZE] then
-    end_group(call, shop, id, group, 'formed')
+    end_group(call, buy, id, group, 'emptied')
+  elseif count_places(buy, group) >= group[SIZE] then
+    end_group(call, buy, id, group, 'formed')
   end
 end
 
 -- An open group with its times kept, or false. Each is read once and written once in a script.
-local function open_group(call, shop, id)
+local function open_group(call, buy, id)
   if call.groups[id] == nil then
-    local packed = redis.call('HGET', shop.keys.groups, id)
+    local packed = redis.call('HGET', buy.keys.groups, id)
     local group = packed and cmsgpack.unpack(packed)
     call.groups[id], call.seats_read = group, call.seats_read + (group and #group[SEATS] or 0)
-    if group and (group[EXPIRES_AT_MS] <= call.now_ms or is_over(shop)) then
-      end_group(call, shop, id, group, count_places(shop, group) >= group[MIN_SIZE] and 'formed' or 'expired')
+    if group and (group[EXPIRES_AT_MS] <= call.now_ms or is_over(buy)) then
+      end_group(call, buy, id, group, count_places(buy, group) >= group[MIN_SIZE] and 'formed' or 'expired')
     elseif group then
-      lapse_holds(call, shop, id, group, call.now_ms)
-      end_if_decided(call, shop, id, group)
+      lapse_holds(call, buy, id, group, call.now_ms)
+      end_if_decided(call, buy, id, group)
     end
   end
   return call.groups[id]
@@ -86,40 +86,40 @@ local function find_seat(group, field, value)
   end
 end
 
-local function write_group(shop, id, group)
+local function write_group(buy, id, group)
   local due_ms = group[EXPIRES_AT_MS]
   for _, seat in ipairs(group[SEATS]) do
     if seat[HELD_UNTIL_MS] > 0 then due_ms = math.min(due_ms, seat[HELD_UNTIL_MS]) end
   end
-  redis.call('HSET', shop.keys.groups, id, cmsgpack.pack(group))
-  redis.call('ZADD', shop.keys.due, digits(due_ms), id)
+  redis.call('HSET', buy.keys.groups, id, cmsgpack.pack(group))
+  redis.call('ZADD', buy.keys.due, digits(due_ms), id)
 end
 
-local function save_shop(call, shop)
-  local deadline_ms = shop.life.status == 'closing' and shop.life.since_ms
-    or earliest(lifecycle_deadline_ms(shop), first_score(shop.keys.due))
-  save_entity(call, LAYOUT, shop, deadline_ms)
+local function save_buy(call, buy)
+  local deadline_ms = buy.life.status == 'closing' and buy.life.since_ms
+    or earliest(lifecycle_deadline_ms(buy), first_score(buy.keys.due))
+  save_entity(call, LAYOUT, buy, deadline_ms)
 end
 
--- Runs `decide(call, shop, request)`. `create` is as for `open_campaign`.
+-- Runs `decide(call, buy, request)`. `create` is as for `open_campaign`.
 local function group_transition(decide, create)
   return transition(function(call, request)
-    local shop = open_campaign(call, LAYOUT, request, create)
-    if shop == MISSING or shop == DAMAGED then return shop end
+    local buy = open_campaign(call, LAYOUT, request, create)
+    if buy == MISSING or buy == DAMAGED then return buy end
     call.groups, call.seats_read = {}, 0
-    local result = decide(call, shop, request)
+    local result = decide(call, buy, request)
     local ended = {}
     for id, group in pairs(call.groups) do
-      if group then write_group(shop, id, group) else ended[#ended + 1] = id end
+      if group then write_group(buy, id, group) else ended[#ended + 1] = id end
     end
     if #ended > 0 then
-      redis.call('HDEL', shop.keys.groups, unpack(ended))
-      redis.call('ZREM', shop.keys.due, unpack(ended))
+      redis.call('HDEL', buy.keys.groups, unpack(ended))
+      redis.call('ZREM', buy.keys.due, unpack(ended))
     end
 
-    if is_over(shop) and redis.call('EXISTS', shop.keys.due) == 0 then set_status(call, shop, 'ended') end
-    if #call.facts > 0 then record(call, { progressed = { shop.life, shop.progress } }) end
-    if shop.life.status == 'ended' then drop_entity(call, LAYOUT) else save_shop(call, shop) end
+    if is_over(buy) and redis.call('EXISTS', buy.keys.due) == 0 then set_status(call, buy, 'ended') end
+    if #call.facts > 0 then record(call, { progressed = { buy.life, buy.progress } }) end
+    if buy.life.status == 'ended' then drop_entity(call, LAYOUT) else save_buy(call, buy) end
     return result
   end)
 end

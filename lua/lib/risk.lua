@@ -31,7 +31,7 @@ local function refuse_marks(call, key, act, caps, marks, ticket, is_asking)
 end
 
 -- Rows are { mark, holder }.
-local function restore_marks(key, rows)
+local function rebuild_marks(key, rows)
   for _, row in ipairs(rows) do
     redis.call('HSET', key, row[1], (redis.call('HGET', key, row[1]) or '') .. row[2] .. ' ')
   end

@@ -64,15 +64,15 @@ local function refuse(code, message)
   return { Err = { code = code, message = message } }
 end
 
--- The frame around a script that restores part of a partition. Chunks apply once and in order.
+-- The frame around a script that rebuilds part of a partition. Chunks apply once and in order.
 -- KEYS: as above. ARGV: the chunk's number, the entity, and the chunk.
-local function load_chunk(restore)
+local function load_chunk(rebuild)
   local head_key, number = KEYS[1], tonumber(ARGV[1])
   local head = redis.call('HMGET', head_key, 'chunks', 'busy')
   if (tonumber(head[1]) or 0) ~= number - 1 or head[2] == '1' then return cmsgpack.pack(false) end
 
   redis.call('HSET', head_key, 'busy', 1)
-  if restore(new_call(ARGV[2], 0), cmsgpack.unpack(ARGV[3])) == DAMAGED then return cmsgpack.pack(false) end
+  if rebuild(new_call(ARGV[2], 0), cmsgpack.unpack(ARGV[3])) == DAMAGED then return cmsgpack.pack(false) end
   redis.call('HSET', head_key, 'chunks', number, 'busy', 0)
   return cmsgpack.pack(true)
 end

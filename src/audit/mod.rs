@@ -38,7 +38,7 @@ pub struct Report {
     pub balanced: bool,
     pub faults: Vec<String>,
     pub totals: Totals,
-    /// The open packets that were also held against Redis.
+    /// The open packets that were also compared with Redis.
     pub compared_with_redis: usize,
     pub at_ms: i64,
 }

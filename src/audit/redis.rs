@@ -1,4 +1,4 @@
-//! Holds each open packet against its stored shares, and against Redis.
+//! Compares each open packet with its stored shares, and with Redis.
 
 use anyhow::Result;
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Campaigns, Named, Record, Status};
 use crate::{
     edge::{Access, Caller, Table},
-    ledger::{Params, Session, marks, params, word},
+    ledger::{Params, Session, params, question_marks, word},
     protocol::{Id, Limit, Page, Result, StoreId},
 };
 
@@ -30,7 +30,7 @@ struct List {
 pub fn numbers_in_stores(stores: &[StoreId], params: &mut Params) -> String {
     params.push("");
     stores.iter().for_each(|store| params.push(&**store));
-    format!("SELECT campaign FROM campaign_stores WHERE store IN ({})", marks(stores.len() + 1))
+    format!("SELECT campaign FROM campaign_stores WHERE store IN ({})", question_marks(stores.len() + 1))
 }
 
 impl Record {
@@ -50,8 +50,9 @@ impl Record {
         for numbers in numbers.chunks(NUMBERS_AT_ONCE) {
             let mut params = params![];
             numbers.iter().for_each(|number| params.push(number));
-            records
-                .extend(Self::all(session, &format!("number IN ({})", marks(numbers.len())), params).await?);
+            records.extend(
+                Self::all(session, &format!("number IN ({})", question_marks(numbers.len())), params).await?,
+            );
         }
         records.sort_by_key(|record| record.number);
         Ok(records)

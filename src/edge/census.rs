@@ -19,10 +19,10 @@ use crate::{
 
 #[derive(Default)]
 pub struct Census {
-    pub addresses: Tally<IpAddr>,
-    pub users: Tally<UserId>,
+    pub addresses: Headcount<IpAddr>,
+    pub users: Headcount<UserId>,
     /// Also counts handshakes that are under way.
-    pub web_sockets: Tally<()>,
+    pub web_sockets: Headcount<()>,
     sockets: Mutex<Slab<Enrolled>>,
 }
 
@@ -69,30 +69,30 @@ impl Drop for Enrolment {
 }
 
 /// Counts connections by key.
-pub struct Tally<Key>(DashMap<Key, u32>);
+pub struct Headcount<Key>(DashMap<Key, u32>);
 
-impl<Key: Hash + Eq> Default for Tally<Key> {
+impl<Key: Hash + Eq> Default for Headcount<Key> {
     fn default() -> Self {
         Self(DashMap::new())
     }
 }
 
-impl<Key: Hash + Eq + Clone> Tally<Key> {
+impl<Key: Hash + Eq + Clone> Headcount<Key> {
     /// None if the key has reached `max`.
     pub fn admit(&'static self, key: Key, max: u32) -> Option<Admission<Key>> {
         let count = *self.0.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1);
-        Some(Admission { tally: self, key }).filter(|_| count <= max)
+        Some(Admission { headcount: self, key }).filter(|_| count <= max)
     }
 }
 
 pub struct Admission<Key: Hash + Eq + 'static> {
-    tally: &'static Tally<Key>,
+    headcount: &'static Headcount<Key>,
     key: Key,
 }
 
 impl<Key: Hash + Eq> Drop for Admission<Key> {
     fn drop(&mut self) {
-        self.tally.0.remove_if_mut(&self.key, |_, count| {
+        self.headcount.0.remove_if_mut(&self.key, |_, count| {
             *count -= 1;
             *count == 0
         });

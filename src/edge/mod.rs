@@ -4,6 +4,7 @@
 mod accept;
 mod body;
 mod census;
+mod conversation;
 mod cors;
 mod description;
 mod http;
@@ -11,7 +12,6 @@ mod identity;
 mod limits;
 mod messages;
 mod routes;
-mod session;
 mod socket;
 mod table;
 mod tokens;

@@ -25,9 +25,9 @@ use tokio_tungstenite::tungstenite::{
 use super::{
     Edge,
     census::Admission,
+    conversation::{Conversation, Handled},
     http::AddressAdmission,
     messages::Messages,
-    session::{Handled, Session},
 };
 use crate::{
     beat, clock,
@@ -62,7 +62,7 @@ enum Ending {
 pub struct Socket {
     edge: &'static Edge,
     messages: Messages,
-    session: Session,
+    conversation: Conversation,
     alarm: Pin<Box<Sleep>>,
     opened_at: Instant,
     heard_at: Instant,
@@ -88,7 +88,7 @@ impl Socket {
         Box::new(Self {
             edge,
             messages: Messages::new(reader, already_read, edge.limits.max_frame_bytes),
-            session: Session::new(edge, outbox, entrance.client, enrolment),
+            conversation: Conversation::new(edge, outbox, entrance.client, enrolment),
             alarm: Box::pin(sleep_until(now)),
             opened_at: now,
             heard_at: now,
@@ -130,14 +130,14 @@ impl Socket {
                     Poll::Pending => may_have_frames = false,
                 }
             }
-            let _ = self.session.poll_requests(context);
+            let _ = self.conversation.poll_requests(context);
             // All the replies of this turn leave in one write.
-            match self.session.outbox.poll_flush_soon(context) {
+            match self.conversation.outbox.poll_flush_soon(context) {
                 Status::Broken => return Poll::Ready(Ending::Gone),
-                Status::CaughtUp => self.session.refresh_subscriptions(),
+                Status::CaughtUp => self.conversation.refresh_subscriptions(),
                 Status::Flushed | Status::Full => {}
             }
-            if let Some(close) = self.session.outbox.close_requested() {
+            if let Some(close) = self.conversation.outbox.close_requested() {
                 return Poll::Ready(Ending::ByUs(close));
             }
             if !may_have_frames || !self.can_read() {
@@ -148,19 +148,19 @@ impl Socket {
 
     /// A client that does not take its replies is not read from.
     fn can_read(&self) -> bool {
-        self.session.has_room() && !self.session.outbox.is_full()
+        self.conversation.has_room() && !self.conversation.outbox.is_full()
     }
 
     fn poll_frame(&mut self, context: &mut Context) -> Poll<Option<Ending>> {
-        let message = ready!(self.messages.poll_next(context, &self.session.outbox));
+        let message = ready!(self.messages.poll_next(context, &self.conversation.outbox));
         self.heard_at = Instant::now();
         match message {
             Ok(Message::Text(text)) => {
-                if self.session.handle(text.as_bytes()) == Handled::Authenticated {
+                if self.conversation.handle(text.as_bytes()) == Handled::Authenticated {
                     self.set_alarm(context);
                 }
             }
-            Ok(Message::Binary(_)) => self.session.refuse_binary(),
+            Ok(Message::Binary(_)) => self.conversation.refuse_binary(),
             Ok(Message::Close(_)) => return Poll::Ready(Some(Ending::ByPeer)),
             Ok(_) => {}
             Err(error) => return Poll::Ready(Some(ending_for(&error))),
@@ -170,7 +170,7 @@ impl Socket {
 
     /// When the right to stay connected runs out, and why.
     fn deadline(&self) -> (Instant, Close) {
-        let Some(identity) = self.session.identity() else {
+        let Some(identity) = self.conversation.identity() else {
             return (self.opened_at + self.edge.limits.auth_timeout(), Close::AuthTimeout);
         };
         let left_ms = identity.expires_at_ms().saturating_sub(clock::now_ms()).clamp(0, u32::MAX.into());
@@ -196,7 +196,7 @@ impl Socket {
                 return Some(Close::Silent);
             }
             self.ping_at = beat::round_down(Instant::now() + heartbeat, PING_BEAT);
-            self.session.outbox.queue_frame(Frame::ping(Bytes::new()));
+            self.conversation.outbox.queue_frame(Frame::ping(Bytes::new()));
         }
         self.set_alarm(context);
         None
@@ -204,16 +204,16 @@ impl Socket {
 
     async fn end(&mut self, ending: Ending) {
         // What a client sent before it left still counts.
-        poll_fn(|context| self.session.poll_requests(context)).await;
-        self.session.unsubscribe_all();
+        poll_fn(|context| self.conversation.poll_requests(context)).await;
+        self.conversation.unsubscribe_all();
         match ending {
             Ending::Gone => return,
             Ending::ByPeer => {}
             Ending::ByUs(close) => {
                 tracing::debug!(reason = close.reason(), "closing a socket");
-                self.session.outbox.queue_reply(close.notice().as_bytes());
+                self.conversation.outbox.queue_reply(close.notice().as_bytes());
                 let frame = CloseFrame { code: close.code().into(), reason: close.reason().into() };
-                self.session.outbox.queue_frame(Frame::close(Some(frame)));
+                self.conversation.outbox.queue_frame(Frame::close(Some(frame)));
             }
         }
         timeout(FAREWELL_TIMEOUT, self.linger()).await.ok();
@@ -221,7 +221,7 @@ impl Socket {
 
     /// Closing with unread input resets the connection, which can destroy our last frames.
     async fn linger(&mut self) {
-        let outbox = &self.session.outbox;
+        let outbox = &self.conversation.outbox;
         poll_fn(|context| outbox.poll_empty(context)).await;
         outbox.shut_down();
         tokio::io::copy(&mut self.messages.reader, &mut tokio::io::sink()).await.ok();

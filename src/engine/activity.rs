@@ -28,7 +28,7 @@ pub trait Activity: Sync {
     async fn apply(&self, transaction: &mut Session, entries: &[&Entry]) -> Result<()>;
 
     /// Loads every live entity of the loader's partition from the ledger into Redis.
-    async fn restore(&self, loader: &mut Loader) -> Result<()>;
+    async fn rebuild(&self, loader: &mut Loader) -> Result<()>;
 
     /// Runs the script for an entity whose deadline has come.
     async fn meet_deadline(&self, entity: &str) -> protocol::Result<()>;

@@ -121,7 +121,7 @@ impl Engine {
         let parked = parking::list(self.ledger).await?.into_iter().map(|parked| parked.entity).collect();
         let mut loader = Loader { engine: self, partition, epoch: loading.epoch, chunks: 0, parked };
         for activity in self.activities() {
-            activity.restore(&mut loader).await?;
+            activity.rebuild(&mut loader).await?;
         }
         loader.load(&OPEN, &Entity { partition, name: "".into(), keys: Vec::new() }, &loading).await?;
 

@@ -64,7 +64,7 @@ fn fullness(state: &State) -> Fullness {
 }
 
 #[derive(Default)]
-struct Shop {
+struct GroupBuy {
     seq: i64,
     header: Option<Header>,
     /// With the seq of each one's last change.
@@ -77,11 +77,11 @@ struct Shop {
 
 pub struct GroupsMirror {
     campaign: Arc<Campaign>,
-    shop: Mutex<Shop>,
+    buy: Mutex<GroupBuy>,
     pub board: Arc<Audience<Shared>>,
 }
 
-impl Shop {
+impl GroupBuy {
     fn rules(&self) -> Option<GroupRules> {
         self.header.as_ref()?.terms.group
     }
@@ -131,63 +131,62 @@ impl Shop {
 impl GroupsMirror {
     pub fn new(campaign: Arc<Campaign>) -> Self {
         let board = Audience::new(&format!("board:{}", campaign.id), Shared::default());
-        Self { campaign, shop: Mutex::default(), board }
+        Self { campaign, buy: Mutex::default(), board }
     }
 
     pub fn counts(&self) -> Counts {
-        self.shop.lock().counts()
+        self.buy.lock().counts()
     }
 
     pub fn fullest(&self, after: Fullness, count: usize) -> Vec<(Fullness, Summary)> {
-        self.shop.lock().fullest(after).take(count).collect()
+        self.buy.lock().fullest(after).take(count).collect()
     }
 
     /// None unless the group is open.
     pub fn audience(&self, id: &str) -> Option<Arc<Audience<Shared>>> {
-        let mut shop = self.shop.lock();
-        if let Some(audience) = shop.audiences.get(id).and_then(Weak::upgrade) {
+        let mut buy = self.buy.lock();
+        if let Some(audience) = buy.audiences.get(id).and_then(Weak::upgrade) {
             return Some(audience);
         }
-        let (id, (seq, state)) = shop.open.get_key_value(id)?;
+        let (id, (seq, state)) = buy.open.get_key_value(id)?;
         let (id, audience) = (id.clone(), Audience::new(&format!("group:{id}"), Shared::default()));
         audience.set(*seq, to_json(state));
-        shop.audiences.insert(id, Arc::downgrade(&audience));
+        buy.audiences.insert(id, Arc::downgrade(&audience));
         Some(audience)
     }
 
     pub fn forget_name(&self, group: &str, seat: i64) {
-        let (mut shop, blank) = (self.shop.lock(), Masked::of(""));
-        shop.formed
+        let (mut buy, blank) = (self.buy.lock(), Masked::of(""));
+        buy.formed
             .iter_mut()
             .filter(|formed| formed.leaders_seat == Some(seat))
             .for_each(|formed| formed.leader = blank);
-        if let Some(&(seq, _)) = shop.open.get(group)
-            && let Ok((id, mut state)) = shop.take(group)
+        if let Some(&(seq, _)) = buy.open.get(group)
+            && let Ok((id, mut state)) = buy.take(group)
         {
             state
                 .members
                 .iter_mut()
                 .filter(|member| member.seat == seat)
                 .for_each(|member| member.name = blank);
-            shop.put(id, seq, state);
+            buy.put(id, seq, state);
         }
-        self.board.set(shop.seq, to_json(&shop.board()));
+        self.board.set(buy.seq, to_json(&buy.board()));
     }
 
     /// Takes each group that the entry touches out once, so that watchers never see it half changed.
-    fn apply_facts(&self, shop: &mut Shop, facts: Vec<Fact>, entry: &Entry) -> Result<()> {
-        let (mut touched, counts) = (HashMap::<&str, (Arc<str>, State)>::new(), shop.counts());
+    fn apply_facts(&self, buy: &mut GroupBuy, facts: Vec<Fact>, entry: &Entry) -> Result<()> {
+        let (mut touched, counts) = (HashMap::<&str, (Arc<str>, State)>::new(), buy.counts());
         for fact in facts {
             let id = match fact {
                 Fact::Campaign(fact) => {
-                    if let (campaign::Fact::Configured { spec, .. }, Some(header)) = (fact, &mut shop.header)
-                    {
+                    if let (campaign::Fact::Configured { spec, .. }, Some(header)) = (fact, &mut buy.header) {
                         header.terms = serde_json::from_str::<Spec>(&spec)?.terms(None);
                     }
                     continue;
                 }
                 Fact::Progressed(life, progress) => {
-                    let header = shop.header.as_mut().context("the mirror is not loaded")?;
+                    let header = buy.header.as_mut().context("the mirror is not loaded")?;
                     (header.life, header.progress) = (life, progress);
                     continue;
                 }
@@ -217,16 +216,16 @@ impl GroupsMirror {
             };
             let (_, state) = match touched.entry(id) {
                 std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-                std::collections::hash_map::Entry::Vacant(first) => first.insert(shop.take(id)?),
+                std::collections::hash_map::Entry::Vacant(first) => first.insert(buy.take(id)?),
             };
             change(state, &fact);
             if state.status == Status::Formed {
                 state.recount(counts);
-                shop.formed.truncate(BOARD_ROWS - 1);
-                shop.formed.push_front(Formed::of(state, entry.at_ms));
+                buy.formed.truncate(BOARD_ROWS - 1);
+                buy.formed.push_front(Formed::of(state, entry.at_ms));
             }
         }
-        touched.into_values().for_each(|(id, state)| shop.put(id, entry.seq, state));
+        touched.into_values().for_each(|(id, state)| buy.put(id, entry.seq, state));
         Ok(())
     }
 }
@@ -268,45 +267,44 @@ impl Mirror for GroupsMirror {
         let formed = Group::all(snapshot, &latest, params![number]).await?;
         // Watchers of a group that ended meanwhile get its last state.
         let open = std::collections::HashSet::<&str>::from_iter(groups.iter().map(|group| &*group.id));
-        let missed =
-            Vec::from_iter(self.shop.lock().open.keys().filter(|id| !open.contains(&***id)).cloned());
+        let missed = Vec::from_iter(self.buy.lock().open.keys().filter(|id| !open.contains(&***id)).cloned());
         let ended = Group::among(snapshot, &Vec::from_iter(missed.iter().map(|id| &**id))).await?;
         groups.extend(ended);
 
-        let mut shop = self.shop.lock();
-        *shop = Shop {
+        let mut buy = self.buy.lock();
+        *buy = GroupBuy {
             seq,
             header: Some(header),
-            audiences: std::mem::take(&mut shop.audiences),
-            ..Shop::default()
+            audiences: std::mem::take(&mut buy.audiences),
+            ..GroupBuy::default()
         };
-        let counts = shop.counts();
+        let counts = buy.counts();
         for group in groups {
-            shop.put(group.id.as_str().into(), group.seq, group.state(&self.campaign.id, counts));
+            buy.put(group.id.as_str().into(), group.seq, group.state(&self.campaign.id, counts));
         }
         for group in formed {
-            shop.formed.push_back(Formed::of(&group.state(&self.campaign.id, counts), group.ended_at_ms));
+            buy.formed.push_back(Formed::of(&group.state(&self.campaign.id, counts), group.ended_at_ms));
         }
-        self.board.set(seq, to_json(&shop.board()));
+        self.board.set(seq, to_json(&buy.board()));
         Ok(())
     }
 
     fn apply(&self, entry: &Entry) -> Result<()> {
-        let mut shop = self.shop.lock();
-        self.apply_facts(&mut shop, entry.facts()?, entry)?;
-        shop.seq = entry.seq;
-        self.board.set(entry.seq, to_json(&shop.board()));
+        let mut buy = self.buy.lock();
+        self.apply_facts(&mut buy, entry.facts()?, entry)?;
+        buy.seq = entry.seq;
+        self.board.set(entry.seq, to_json(&buy.board()));
         Ok(())
     }
 
     fn watchers(&self) -> usize {
-        let mut shop = self.shop.lock();
-        shop.audiences.retain(|_, audience| audience.strong_count() > 0);
+        let mut buy = self.buy.lock();
+        buy.audiences.retain(|_, audience| audience.strong_count() > 0);
         self.board.watchers()
-            + shop.audiences.values().filter_map(Weak::upgrade).map(|group| group.watchers()).sum::<usize>()
+            + buy.audiences.values().filter_map(Weak::upgrade).map(|group| group.watchers()).sum::<usize>()
     }
 
     fn is_final(&self) -> bool {
-        self.shop.lock().header.as_ref().is_some_and(|header| header.life.status == campaign::Status::Ended)
+        self.buy.lock().header.as_ref().is_some_and(|header| header.life.status == campaign::Status::Ended)
     }
 }

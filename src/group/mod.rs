@@ -1,4 +1,4 @@
-//! Group buys (拼团). A campaign's stock and its open groups are one entity, called a shop in the scripts.
+//! Group buys (拼团). A campaign's stock and its open groups are one entity, called a buy.
 
 mod changing;
 mod facts;
@@ -7,12 +7,12 @@ mod lists;
 mod mass_refunds;
 mod mirror;
 mod outcomes;
-mod restore;
+mod rebuild;
 mod rows;
 mod seating;
 mod shown;
-mod store;
 pub mod user_data;
+mod writes;
 
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ static CONTROL: Script = group_script!("group/control");
 static SEAT: Script = group_script!("group/seat");
 static CHANGE: Script = group_script!("group/change");
 static DEADLINE: Script = group_script!("group/deadline");
-static RESTORE: Script = group_script!("group/restore");
+static REBUILD: Script = group_script!("group/rebuild");
 
 const KIND: &str = "group";
 /// A group's id starts with its campaign's number, in this many hexadecimal digits.
@@ -169,11 +169,11 @@ impl Activity for Groups {
     }
 
     async fn apply(&self, transaction: &mut Session, entries: &[&Entry]) -> anyhow::Result<()> {
-        store::apply(transaction, entries).await
+        writes::apply(transaction, entries).await
     }
 
-    async fn restore(&self, loader: &mut Loader) -> anyhow::Result<()> {
-        self.restore_partition(loader).await
+    async fn rebuild(&self, loader: &mut Loader) -> anyhow::Result<()> {
+        self.rebuild_partition(loader).await
     }
 
     async fn meet_deadline(&self, entity: &str) -> Result<()> {

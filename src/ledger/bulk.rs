@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
 
-use super::{Contradiction, Params, Row, Session, dialect::value_rows, marks, params::Bind};
+use super::{Contradiction, Params, Row, Session, dialect::value_rows, params::Bind, question_marks};
 
 const MAX_ROWS_PER_STATEMENT: usize = 256;
 const LIST: &str = "?..";
@@ -88,7 +88,7 @@ impl Session {
         head: impl Bind + Copy,
         list: impl ExactSizeIterator<Item: Bind>,
     ) -> BoxFuture<'a, Result<u64>> {
-        self.execute_all(statements(head, list), |count| sql.replace(LIST, &marks(count)))
+        self.execute_all(statements(head, list), |count| sql.replace(LIST, &question_marks(count)))
     }
 
     /// Likewise for a query. A long list is sent in parts, and `ORDER BY` holds only within each.
@@ -102,7 +102,7 @@ impl Session {
         Box::pin(async move {
             let mut rows = Vec::new();
             for (count, params) in statements {
-                rows.extend(self.all(&sql.replace(LIST, &marks(count)), params).await?);
+                rows.extend(self.all(&sql.replace(LIST, &question_marks(count)), params).await?);
             }
             Ok(rows)
         })

@@ -100,7 +100,8 @@ impl Dialect {
         let names = [keys, columns].concat();
         let matching = equal(&format!("{table}."), keys, " AND ");
         if self == Self::Mysql {
-            let more_rows = format!(" UNION ALL SELECT {}", super::marks(names.len())).repeat(rows - 1);
+            let more_rows =
+                format!(" UNION ALL SELECT {}", super::question_marks(names.len())).repeat(rows - 1);
             let (first_row, changes) = (names.join(", ? AS "), equal(&format!("{table}."), columns, ", "));
             return format!(
                 "UPDATE (SELECT ? AS {first_row}{more_rows}) v STRAIGHT_JOIN {table} ON {matching} SET {changes}"
@@ -116,7 +117,7 @@ impl Dialect {
 
 /// `(?,?),(?,?)`
 pub fn value_rows(columns: usize, rows: usize) -> String {
-    let mut values = format!("({}),", super::marks(columns)).repeat(rows);
+    let mut values = format!("({}),", super::question_marks(columns)).repeat(rows);
     values.pop();
     values
 }

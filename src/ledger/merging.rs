@@ -1,4 +1,4 @@
-use super::{NEWEST_FIRST, Params, Session, marks, params::Bind};
+use super::{NEWEST_FIRST, Params, Session, params::Bind, question_marks};
 use crate::protocol::{Cursor, Limit, Result};
 
 impl Session {
@@ -27,6 +27,6 @@ impl Session {
         ids.resize(limit.to_fetch(), Default::default());
         let mut params = Params::default();
         ids.iter().for_each(|(id,)| params.push(id));
-        Ok((format!("id IN ({}) {ORDER}", marks(ids.len())), params))
+        Ok((format!("id IN ({}) {ORDER}", question_marks(ids.len())), params))
     }
 }

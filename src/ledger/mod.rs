@@ -36,7 +36,7 @@ pub use file::LedgerFile;
 pub use lookups::{ById, Lookups};
 pub use pages::{NEWEST_FIRST, Pages};
 pub(crate) use params::params;
-pub use params::{Params, marks};
+pub use params::{Params, question_marks};
 pub use row::{Columns, Row};
 pub use session::Session;
 use session::{Connection, ServerConnection};

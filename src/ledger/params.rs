@@ -57,7 +57,7 @@ impl Params {
 }
 
 /// `?,?,?`, for a list that is not empty.
-pub fn marks(count: usize) -> String {
+pub fn question_marks(count: usize) -> String {
     let mut marks = "?,".repeat(count);
     marks.pop();
     marks

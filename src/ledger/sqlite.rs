@@ -268,7 +268,7 @@ mod tests {
         let (ledger, _folder) = ledger().await;
         let Pool::Sqlite(writer) = &ledger.writers else { unreachable!() };
         ledger.write_unsynced().await.unwrap().execute(ADD, params![]).await.unwrap();
-        for (added, needs_sync) in [(0, true), (1, false)] {
+        for (added, needs_sync) in [(0_i64, true), (1, false)] {
             let mut transaction = ledger.begin().await.unwrap();
             transaction.execute("UPDATE counters SET value = value + ?", params![added]).await.unwrap();
             transaction.commit().await.unwrap();
@@ -292,7 +292,7 @@ mod tests {
         let (ledger, _folder) = ledger().await;
         let counting = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?) \
                         SELECT IIF(i < 1500, i, 'text') FROM n";
-        for rows in [1, 511, 512, 513, 1024, 2000] {
+        for rows in [1_i64, 511, 512, 513, 1024, 2000] {
             let (mut session, mut seen) = (ledger.read().await.unwrap(), Vec::new());
             let note = |(row,): (i64,)| {
                 seen.push(row);

@@ -6,11 +6,11 @@ mod grabbing;
 mod leaders;
 mod lists;
 mod mirror;
+mod rebuild;
 mod record;
-mod restore;
 mod split;
-mod store;
 pub mod user_data;
+mod writes;
 
 use async_trait::async_trait;
 
@@ -40,7 +40,7 @@ macro_rules! packet_script {
 static OPEN: Script = packet_script!("packet/open");
 static GRAB: Script = packet_script!("packet/grab");
 static EXPIRE: Script = packet_script!("packet/expire");
-static RESTORE: Script = packet_script!("packet/restore");
+static REBUILD: Script = packet_script!("packet/rebuild");
 static INSPECT: Script = packet_script!("packet/inspect");
 
 const KIND: &str = "packet";
@@ -108,8 +108,8 @@ impl Activity for Packets {
         self.store(transaction, entries).await
     }
 
-    async fn restore(&self, loader: &mut Loader) -> anyhow::Result<()> {
-        self.restore_partition(loader).await
+    async fn rebuild(&self, loader: &mut Loader) -> anyhow::Result<()> {
+        self.rebuild_partition(loader).await
     }
 
     async fn meet_deadline(&self, name: &str) -> Result<()> {

@@ -63,7 +63,7 @@ impl Payments {
     }
 
     /// A hold begins only while no node runs, so one that is seen to be over is not looked for again.
-    pub async fn is_held(&self) -> anyhow::Result<bool> {
+    pub async fn is_money_held(&self) -> anyhow::Result<bool> {
         if self.may_be_held.load(Ordering::Relaxed) && self.ledger.setting_if_any(MONEY_HELD).await?.is_none()
         {
             self.may_be_held.store(false, Ordering::Relaxed);
@@ -73,7 +73,7 @@ impl Payments {
 
     async fn release(&'static self, Release { payouts }: Release) -> Result<Released> {
         let mut released = Released::default();
-        if !self.is_held().await? {
+        if !self.is_money_held().await? {
             return Ok(released);
         }
         if self.cashier.is_some() || !payouts.is_empty() {

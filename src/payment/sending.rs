@@ -52,7 +52,7 @@ impl Payments {
     }
 
     pub(super) async fn advance(&'static self, id: &str) -> anyhow::Result<Step> {
-        if self.is_held().await? {
+        if self.is_money_held().await? {
             return Ok(Step::Again(HOLD_INTERVAL));
         }
         let cashier = self.cashier().await?;

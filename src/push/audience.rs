@@ -122,7 +122,7 @@ impl<V: View> Audience<V> {
     }
 
     pub fn seen_by(self: &Arc<Self>, viewer: Viewer) -> Box<dyn Topic> {
-        Box::new(Seat { audience: self.clone(), viewer })
+        Box::new(Vantage { audience: self.clone(), viewer })
     }
 
     fn shard_of(&self, viewer: Viewer) -> &Mutex<Shard<V>> {
@@ -130,7 +130,7 @@ impl<V: View> Audience<V> {
     }
 }
 
-struct Seat<V: View> {
+struct Vantage<V: View> {
     audience: Arc<Audience<V>>,
     viewer: Viewer,
 }
@@ -139,7 +139,7 @@ fn snapshot<V: View>(view: &V, shown: &V::Shown) -> Vec<u8> {
     frame::snapshot(view.seq(), |out| view.write_state(shown, out))
 }
 
-impl<V: View> Topic for Seat<V> {
+impl<V: View> Topic for Vantage<V> {
     fn snapshot(&self) -> Vec<u8> {
         let view = self.audience.view();
         snapshot(&*view, &view.show(self.viewer))
@@ -156,18 +156,18 @@ impl<V: View> Topic for Seat<V> {
             shard.slots_by_viewer.insert((viewer, slot));
             slot
         };
-        Box::new(Watching { seat: *self, slot })
+        Box::new(Watching { vantage: *self, slot })
     }
 }
 
 struct Watching<V: View> {
-    seat: Seat<V>,
+    vantage: Vantage<V>,
     slot: usize,
 }
 
 impl<V: View> Subscription for Watching<V> {
     fn refresh(&self) {
-        let Seat { audience, viewer } = &self.seat;
+        let Vantage { audience, viewer } = &self.vantage;
         let view = audience.view();
         let watcher = &mut audience.shard_of(*viewer).lock().watchers[self.slot];
         audience.send_if_changed(&view, watcher, view.show(*viewer), &mut Postbag::default());
@@ -176,8 +176,8 @@ impl<V: View> Subscription for Watching<V> {
 
 impl<V: View> Drop for Watching<V> {
     fn drop(&mut self) {
-        let mut shard = self.seat.audience.shard_of(self.seat.viewer).lock();
+        let mut shard = self.vantage.audience.shard_of(self.vantage.viewer).lock();
         shard.watchers.remove(self.slot);
-        shard.slots_by_viewer.remove(&(self.seat.viewer, self.slot));
+        shard.slots_by_viewer.remove(&(self.vantage.viewer, self.slot));
     }
 }

@@ -28,10 +28,10 @@ pub async fn schedule(transaction: &mut Session, campaign: i64) -> Result<()> {
 
 impl Queues {
     pub fn start(&'static self, jobs: &Jobs) {
-        jobs.serve(LANE, 1, move |campaign, _| self.console(campaign));
+        jobs.serve(LANE, 1, move |campaign, _| self.issue_consolations(campaign));
     }
 
-    async fn console(&self, id: String) -> Result<Step> {
+    async fn issue_consolations(&self, id: String) -> Result<Step> {
         let (mut transaction, number) = (events::begin(self.engine.ledger).await?, id.parse()?);
         let passed =
             transaction.optional("SELECT value FROM counters WHERE name = ?", params![counter(&id)]).await?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{consolation, store::Writes, suspicion};
+use super::{consolation, suspicion, writes::Writes};
 use crate::{
     campaign::{self, Record},
     events::{self, Event, Personal},

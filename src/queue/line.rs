@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use super::{
     board::RecentBoost,
     facts::Header,
-    order::{Order, Place},
+    ranking::{Place, Ranking},
     standing::{Standing, Status},
 };
 use crate::{
@@ -56,7 +56,7 @@ pub struct Line {
     tickets: Vec<Ticket>,
     /// The number of each user's latest ticket.
     latest: HashTable<u32>,
-    order: Order,
+    ranking: Ranking,
     /// The latest first.
     pub winners: VecDeque<u32>,
     pub boosts: VecDeque<RecentBoost>,
@@ -89,7 +89,7 @@ impl Line {
     pub fn add(&mut self, number: u32, ticket: Ticket) -> Result<()> {
         ensure!(number as usize == self.tickets.len() + 1, "ticket {number} is out of turn");
         if ticket.status == Status::Waiting {
-            self.order.insert(Place { order_key: ticket.order_key, number });
+            self.ranking.insert(Place { order_key: ticket.order_key, number });
         }
         let owner = ticket.owner;
         self.tickets.push(ticket);
@@ -103,13 +103,13 @@ impl Line {
     /// Returns the rank that the ticket had, if it was in line.
     pub fn take_out(&mut self, number: u32) -> Result<Option<u32>> {
         let place = Place { order_key: self.ticket_mut(number)?.order_key, number };
-        Ok(self.order.remove(place))
+        Ok(self.ranking.remove(place))
     }
 
     /// Returns the ticket's new rank.
     pub fn put_back(&mut self, number: u32, order_key: i64) -> Result<u32> {
         self.ticket_mut(number)?.order_key = order_key;
-        Ok(self.order.insert(Place { order_key, number }))
+        Ok(self.ranking.insert(Place { order_key, number }))
     }
 
     pub fn note_boost(&mut self, number: u32, helper_name: &str, at_ms: i64) -> Result<()> {
@@ -121,15 +121,15 @@ impl Line {
     }
 
     pub fn clear(&mut self) {
-        self.order = Order::default();
+        self.ranking = Ranking::default();
     }
 
     pub fn waiting(&self) -> usize {
-        self.order.len()
+        self.ranking.len()
     }
 
     pub fn waiting_after(&self, rank: u32) -> impl Iterator<Item = u32> {
-        self.order.after(rank).map(|place| place.number)
+        self.ranking.after(rank).map(|place| place.number)
     }
 
     pub fn standing(&self, number: u32) -> Standing {
@@ -143,7 +143,8 @@ impl Line {
         let status = match ticket.status {
             Status::Waiting if header.has_dropped(number) => Status::Missed,
             Status::Waiting => {
-                let rank = self.order.rank_near(Place { order_key: ticket.order_key, number }, earlier_rank);
+                let rank =
+                    self.ranking.rank_near(Place { order_key: ticket.order_key, number }, earlier_rank);
                 return header.standing(
                     (number, rank.unwrap_or(UNRANKED), ticket.boosts, ticket.joined_at.ms()),
                     now_ms,

@@ -4,24 +4,24 @@ mod board;
 mod boosting;
 mod consolation;
 mod effects;
-mod entry;
 mod facts;
 pub mod from_backup;
 mod history;
 mod invite;
+mod joining;
 mod line;
 mod mirror;
-mod order;
 mod orders;
 mod presence;
-mod restore;
+mod ranking;
+mod rebuild;
 mod review;
 mod scripts;
 mod staff;
 mod standing;
-mod store;
 mod suspicion;
 pub mod user_data;
+mod writes;
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ pub struct Queues {
     invites: Invites,
     risk: &'static Risk,
     /// Keyed by id, so that a join takes its place in line before anything is looked up.
-    joins: Batcher<Id, entry::Joiner, Result<entry::Ticket>>,
+    joins: Batcher<Id, joining::Joiner, Result<joining::Ticket>>,
     leaves: Batcher<i64, UserId, ()>,
     boosts: Batcher<i64, boosting::Helper, Result<boosting::Moved>>,
 }
@@ -68,7 +68,7 @@ impl Queues {
     }
 
     pub fn register(&'static self, table: &mut Table) {
-        self.register_entry(table);
+        self.register_joining(table);
         self.register_boosting(table);
         self.register_staff(table);
         self.register_review(table);
@@ -119,11 +119,11 @@ impl Activity for Queues {
     }
 
     async fn apply(&self, transaction: &mut Session, entries: &[&Entry]) -> anyhow::Result<()> {
-        store::apply(transaction, entries).await
+        writes::apply(transaction, entries).await
     }
 
-    async fn restore(&self, loader: &mut Loader) -> anyhow::Result<()> {
-        self.restore_partition(loader).await
+    async fn rebuild(&self, loader: &mut Loader) -> anyhow::Result<()> {
+        self.rebuild_partition(loader).await
     }
 
     async fn meet_deadline(&self, entity: &str) -> Result<()> {

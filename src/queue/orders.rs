@@ -1,5 +1,5 @@
-//! The orders that qualify tickets. The join script holds an order to one ticket of a campaign;
-//! a claim in the ledger holds it to one campaign of a series, whose orders would outgrow Redis.
+//! The orders that qualify tickets. The join script binds an order to one ticket of a campaign;
+//! a claim in the ledger binds it to one campaign of a series, whose orders would outgrow Redis.
 
 use std::collections::HashSet;
 

@@ -24,8 +24,8 @@ pub static WITHDRAW: Script = queue_script!("queue/withdraw");
 pub static UNDO_BOOSTS: Script = queue_script!("queue/lib/order_keys", "queue/undo_boosts");
 pub static CLEAR: Script = queue_script!("queue/clear");
 pub static SEEN: Script = queue_script!("queue/seen");
-pub static RESTORE: Script = queue_script!("queue/restore");
-pub static RESTORE_WINS: Script = script!("lib/partition", "lib/transition", "queue/restore_wins");
+pub static REBUILD: Script = queue_script!("queue/rebuild");
+pub static REBUILD_WINS: Script = script!("lib/partition", "lib/transition", "queue/rebuild_wins");
 
 /// The `CHUNK` of `lua/queue/lib/tickets.lua`.
 pub const CHUNK: usize = 125;

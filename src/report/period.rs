@@ -124,7 +124,7 @@ impl Reports {
                     keys.iter().for_each(|key| params.push(key.parse().unwrap_or(0_i64)));
                     let found = Record::all(
                         &mut session,
-                        &format!("number IN ({})", crate::ledger::marks(keys.len())),
+                        &format!("number IN ({})", crate::ledger::question_marks(keys.len())),
                         params,
                     )
                     .await?;

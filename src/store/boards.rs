@@ -10,7 +10,7 @@ use crate::{
     digest::fingerprint,
     edge::{Access, Caller, Edge, Identity, Role, Secret, Table},
     events::{self, Event, Events},
-    ledger::{Ledger, Params, Session, from_word, marks, params},
+    ledger::{Ledger, Params, Session, from_word, params, question_marks},
     protocol::{Code, Error, Key, Nothing, Page, Paging, Result, StoreId, Text, UserId},
 };
 
@@ -142,7 +142,7 @@ impl Boards {
             format!(
                 "id IN (SELECT board FROM (SELECT DISTINCT board FROM board_stores WHERE board > ? AND store IN ({}) \
                  ORDER BY board LIMIT ?) page) ORDER BY id",
-                marks(caller.stores.len() + 1)
+                question_marks(caller.stores.len() + 1)
             )
         } else {
             "id > ? ORDER BY id LIMIT ?".into()

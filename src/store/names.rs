@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     edge::{Access, Caller, Table},
-    ledger::{Ledger, Params, from_word, marks, params},
+    ledger::{Ledger, Params, from_word, params, question_marks},
     protocol::{Code, Page, Paging, Result, StoreId, Text},
 };
 
@@ -49,7 +49,7 @@ async fn list(
 ) -> Result<Page<Store, StoreId>> {
     let (mut filter, mut params) = ("id > ?".to_owned(), params![after.as_deref().unwrap_or("")]);
     if caller.is_scoped() {
-        filter += &format!(" AND id IN ({})", marks(caller.stores.len() + 1));
+        filter += &format!(" AND id IN ({})", question_marks(caller.stores.len() + 1));
         caller.stores.iter().map(|store| &**store).chain([""]).for_each(|store| params.push(store));
     }
     let stores = read(ledger, &format!("{filter} ORDER BY id LIMIT {}", limit.to_fetch()), params).await?;

@@ -53,7 +53,7 @@ impl Wallets {
     ) -> Result<Withdrawal> {
         self.payments.check_cashier().await?;
         self.payments.check_payer(&caller)?;
-        if self.payments.is_held().await? {
+        if self.payments.is_money_held().await? {
             return Err(Code::Unavailable
                 .because("withdrawals wait until the merchant has checked the books")
                 .retry_after(60));

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use jiff::Timestamp;
 
+use super::output::note;
 use crate::{
     clock,
     ledger::{Ledger, LedgerFile},
@@ -50,7 +51,7 @@ impl Restore {
             }
             None => in_place(&self.settings.existing_database_url()?).await?,
         };
-        eprintln!(
+        note!(
             "Restored the ledger as of {}. If it has a cashier, no money goes out until an admin calls \
              `restore.release` with the withdrawals that the cashier has paid since.",
             Timestamp::from_millisecond(backup_at_ms)?
@@ -65,7 +66,7 @@ async fn from_file(backup: LedgerFile, ledger: LedgerFile) -> Result<i64> {
     let draft = draft.with_context(|| format!("cannot restore {}", backup.0.display()))?;
     let backup_at_ms = jump::past_what_was_lost(&draft.ledger).await?;
     if let Some(kept) = ledger.replace_with(draft, clock::now_ms()).await? {
-        eprintln!("The ledger that was there is kept as {}.", kept.0.display());
+        note!("The ledger that was there is kept as {}.", kept.0.display());
     }
     Ok(backup_at_ms)
 }

@@ -199,7 +199,7 @@ type Totals = {
 type AuditReport = {
   at_ms: number;
   balanced: boolean;
-  /** The open packets that were also held against Redis. */
+  /** The open packets that were also compared with Redis. */
   compared_with_redis: number;
   faults: string[];
   totals: Totals;

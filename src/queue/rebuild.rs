@@ -25,31 +25,31 @@ enum Chunk {
 }
 
 impl Queues {
-    pub(super) async fn restore_partition(&self, loader: &mut Loader) -> Result<()> {
-        self.restore_series_wins(loader).await?;
+    pub(super) async fn rebuild_partition(&self, loader: &mut Loader) -> Result<()> {
+        self.rebuild_series_wins(loader).await?;
         for campaign in self.campaigns.live(Kind::Queue, loader.partition).await? {
             if !loader.is_parked(&campaign.entity) {
-                self.restore_queue(loader, &campaign).await?;
+                self.rebuild_queue(loader, &campaign).await?;
             }
         }
         Ok(())
     }
 
-    async fn restore_queue(
+    async fn rebuild_queue(
         &self,
         loader: &mut Loader,
         Campaign { number, entity, .. }: &Campaign,
     ) -> Result<()> {
         let (ledger, number) = (self.engine.ledger, *number);
         let (_, header) = Header::read(&mut ledger.read().await?, number).await?;
-        loader.load(&scripts::RESTORE, entity, &Chunk::Header(header.into())).await?;
+        loader.load(&scripts::REBUILD, entity, &Chunk::Header(header.into())).await?;
 
         let sql = "SELECT number, user_id, status, attempt, boosts, joined_at_ms, order_key, was_near, undone_boosts FROM tickets \
                    WHERE campaign = ? AND number > ? ORDER BY number";
         let pages = Pages::new(ledger, sql, move |last: Option<&TicketRow>| {
             params![number, last.map_or(0, |row| row.0)]
         });
-        loader.load_pages(&scripts::RESTORE, entity, pages, Chunk::Tickets).await?;
+        loader.load_pages(&scripts::REBUILD, entity, pages, Chunk::Tickets).await?;
 
         let sql = "SELECT owner_id, helper_id FROM boosts WHERE campaign = ? AND owner_id >= ? \
                    AND (owner_id > ? OR helper_id > ?) ORDER BY owner_id, helper_id";
@@ -57,27 +57,27 @@ impl Queues {
             let (owner, helper) = last.map_or(("", ""), |(owner, helper)| (owner, helper));
             params![number, owner, owner, helper]
         });
-        loader.load_pages(&scripts::RESTORE, entity, pages, Chunk::Boosts).await?;
+        loader.load_pages(&scripts::REBUILD, entity, pages, Chunk::Boosts).await?;
 
         let sql = "SELECT request_key, fingerprint, result FROM request_keys \
                    WHERE campaign = ? AND request_key > ? ORDER BY request_key";
         let pages = Pages::new(ledger, sql, move |last: Option<&(String, _, _)>| {
             params![number, last.map_or("", |row| &row.0)]
         });
-        loader.load_pages(&scripts::RESTORE, entity, pages, Chunk::Keys).await?;
+        loader.load_pages(&scripts::REBUILD, entity, pages, Chunk::Keys).await?;
 
         let sql = "SELECT order_id FROM ticket_orders WHERE campaign = ? AND order_id > ? ORDER BY order_id";
         let pages = Pages::new(ledger, sql, move |last: Option<&(String,)>| {
             params![number, last.map_or("", |row| &row.0)]
         });
-        loader.load_pages(&scripts::RESTORE, entity, pages, Chunk::Orders).await?;
+        loader.load_pages(&scripts::REBUILD, entity, pages, Chunk::Orders).await?;
         loader
-            .load_pages(&scripts::RESTORE, entity, risk::admitted_marks(ledger, &entity.name), Chunk::Marks)
+            .load_pages(&scripts::REBUILD, entity, risk::admitted_marks(ledger, &entity.name), Chunk::Marks)
             .await
     }
 
     /// For every series that has a live campaign, or may have again.
-    async fn restore_series_wins(&self, loader: &mut Loader) -> Result<()> {
+    async fn rebuild_series_wins(&self, loader: &mut Loader) -> Result<()> {
         let sql = "SELECT id FROM series WHERE part = ? AND status = 'running' UNION SELECT series FROM campaigns \
                    WHERE status IN ('scheduled', 'open', 'paused', 'closing') AND part = ? AND series <> ''";
         let (ledger, partition) = (self.engine.ledger, loader.partition);
@@ -85,13 +85,13 @@ impl Queues {
             ledger.read().await?.all(sql, params![i64::from(partition), i64::from(partition)]).await?;
         for (series,) in all {
             let entity = Entity { partition, name: "".into(), keys: vec![scripts::wins_key(&series)] };
-            loader.load(&scripts::RESTORE_WINS, &entity, &[(); 0]).await?;
+            loader.load(&scripts::REBUILD_WINS, &entity, &[(); 0]).await?;
             let sql = "SELECT user_id, COUNT(*) FROM series_wins WHERE series = ? AND user_id > ? \
                        GROUP BY user_id ORDER BY user_id";
             let pages = Pages::new(ledger, sql, move |last: Option<&(String, i64)>| {
                 params![&series, last.map_or("", |row| &row.0)]
             });
-            loader.load_pages(&scripts::RESTORE_WINS, &entity, pages, |rows| rows).await?;
+            loader.load_pages(&scripts::REBUILD_WINS, &entity, pages, |rows| rows).await?;
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{
-    Packets, RESTORE, entity,
+    Packets, REBUILD, entity,
     record::{self, Record, State},
 };
 use crate::{engine::Loader, ledger::params, risk};
@@ -19,7 +19,7 @@ struct Chunk {
 }
 
 impl Packets {
-    pub(super) async fn restore_partition(&self, loader: &mut Loader) -> Result<()> {
+    pub(super) async fn rebuild_partition(&self, loader: &mut Loader) -> Result<()> {
         let (ledger, partition) = (self.engine.ledger, i64::from(loader.partition));
         let open = Record::all(&mut ledger.read().await?, "status = 'open' AND part = ?", params![partition])
             .await?;
@@ -38,7 +38,7 @@ impl Packets {
             let marks = risk::admitted_marks(ledger, &entity.name).rest().await?;
             loader
                 .load(
-                    &RESTORE,
+                    &REBUILD,
                     &entity,
                     &Chunk { awaits_chat: packet.awaits_chat(), state: packet.state, shares, grabs, marks },
                 )

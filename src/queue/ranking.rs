@@ -15,14 +15,14 @@ pub struct Place {
 }
 
 #[derive(Default)]
-pub struct Order {
+pub struct Ranking {
     /// Each is sorted, and none is empty.
     blocks: Vec<Vec<Place>>,
     /// For each block, the places in it and before it.
     ends: Vec<u32>,
 }
 
-impl Order {
+impl Ranking {
     pub fn len(&self) -> usize {
         self.ends.last().map_or(0, |&end| end as usize)
     }
@@ -102,31 +102,31 @@ mod tests {
 
     #[test]
     fn it_agrees_with_a_sorted_list_while_it_grows_and_empties() {
-        let (mut random, mut order, mut list) =
-            (StdRng::seed_from_u64(7), Order::default(), Vec::<Place>::new());
+        let (mut random, mut ranking, mut list) =
+            (StdRng::seed_from_u64(7), Ranking::default(), Vec::<Place>::new());
         for number in 0..24_000 {
             let removals_in_ten = if number < 10_000 { 1 } else { 9 };
             if !list.is_empty() && random.random_range(0..10) < removals_in_ten {
                 let index = if random.random_bool(0.5) { 0 } else { random.random_range(0..list.len()) };
                 let place = list.remove(index);
-                assert_eq!(order.remove(place), Some(index as u32 + 1));
-                assert_eq!((order.rank(place), order.remove(place)), (None, None));
+                assert_eq!(ranking.remove(place), Some(index as u32 + 1));
+                assert_eq!((ranking.rank(place), ranking.remove(place)), (None, None));
             } else {
                 let lead =
                     if number < 3000 || random.random_bool(0.5) { 0 } else { random.random_range(0..12_000) };
                 let place = Place { order_key: i64::from(number) - lead, number };
                 let index = list.partition_point(|other| *other < place);
                 list.insert(index, place);
-                assert_eq!(order.insert(place), index as u32 + 1);
+                assert_eq!(ranking.insert(place), index as u32 + 1);
             }
             let rank = random.random_range(0..list.len() + 2);
-            assert_eq!(order.len(), list.len());
-            assert!(order.after(rank as u32).take(3).eq(list.iter().skip(rank).take(3)));
-            assert!(list.get(rank).is_none_or(|&place| order.rank(place) == Some(rank as u32 + 1)));
+            assert_eq!(ranking.len(), list.len());
+            assert!(ranking.after(rank as u32).take(3).eq(list.iter().skip(rank).take(3)));
+            assert!(list.get(rank).is_none_or(|&place| ranking.rank(place) == Some(rank as u32 + 1)));
             let earlier_rank = (rank as u32 + random.random_range(0..30)).saturating_sub(5);
             assert!(
                 list.get(rank)
-                    .is_none_or(|&place| order.rank_near(place, earlier_rank) == Some(rank as u32 + 1))
+                    .is_none_or(|&place| ranking.rank_near(place, earlier_rank) == Some(rank as u32 + 1))
             );
         }
     }

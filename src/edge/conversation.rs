@@ -84,7 +84,7 @@ struct Watch {
     subscription: Option<Box<dyn Subscription>>,
 }
 
-pub struct Session {
+pub struct Conversation {
     edge: &'static Edge,
     pub outbox: Arc<Outbox>,
     client: IpAddr,
@@ -97,7 +97,7 @@ pub struct Session {
     in_flight: Vec<InFlight>,
 }
 
-impl Session {
+impl Conversation {
     pub fn new(edge: &'static Edge, outbox: Arc<Outbox>, client: IpAddr, enrolment: Enrolment) -> Self {
         let watches = Vec::new();
         Self {

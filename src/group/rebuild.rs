@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{
-    Groups, RESTORE,
+    Groups, REBUILD,
     facts::Header,
     rows::{Group, SeatStatus},
 };
@@ -40,30 +40,30 @@ fn pack(group: Group) -> (String, Packed) {
 }
 
 impl Groups {
-    pub(super) async fn restore_partition(&self, loader: &mut Loader) -> Result<()> {
+    pub(super) async fn rebuild_partition(&self, loader: &mut Loader) -> Result<()> {
         for campaign in self.campaigns.live(Kind::Group, loader.partition).await? {
             if !loader.is_parked(&campaign.entity) {
-                self.restore_campaign(loader, &campaign).await?;
+                self.rebuild_campaign(loader, &campaign).await?;
             }
         }
         Ok(())
     }
 
-    async fn restore_campaign(
+    async fn rebuild_campaign(
         &self,
         loader: &mut Loader,
         Campaign { number, entity, .. }: &Campaign,
     ) -> Result<()> {
         let (ledger, campaign) = (self.engine.ledger, *number);
         let (_, header) = Header::read(&mut ledger.read().await?, campaign).await?;
-        loader.load(&RESTORE, entity, &Chunk::Header(header.into())).await?;
+        loader.load(&REBUILD, entity, &Chunk::Header(header.into())).await?;
 
         let sql = "SELECT number, id FROM buying_groups WHERE campaign = ? AND number > ? ORDER BY number";
         let pages = Pages::new(ledger, sql, move |last: Option<&(i64, String)>| {
             params![campaign, last.map_or(0, |row| row.0)]
         });
-        loader.load_pages(&RESTORE, entity, pages, Chunk::Opened).await?;
-        loader.load_pages(&RESTORE, entity, risk::admitted_marks(ledger, &entity.name), Chunk::Marks).await?;
+        loader.load_pages(&REBUILD, entity, pages, Chunk::Opened).await?;
+        loader.load_pages(&REBUILD, entity, risk::admitted_marks(ledger, &entity.name), Chunk::Marks).await?;
 
         let sql = "SELECT g.number, s.user_id, s.units FROM buying_groups g JOIN seats s ON s.group_id = g.id \
                    WHERE g.campaign = ? AND g.number >= ? AND (g.number > ? OR s.user_id > ?) \
@@ -72,7 +72,7 @@ impl Groups {
             let (group, user) = last.map_or((0, ""), |row| (row.0, &row.1));
             params![campaign, group, group, user]
         });
-        loader.load_pages(&RESTORE, entity, pages, Chunk::Users).await?;
+        loader.load_pages(&REBUILD, entity, pages, Chunk::Users).await?;
 
         let filter =
             "campaign = ? AND status = 'open' AND ended_at_ms = 0 AND number > ? ORDER BY number LIMIT ?";
@@ -83,7 +83,7 @@ impl Groups {
                     .await?;
             let Some(last) = groups.last() else { return Ok(()) };
             after = last.number;
-            loader.load(&RESTORE, entity, &Chunk::Groups(groups.into_iter().map(pack).collect())).await?;
+            loader.load(&REBUILD, entity, &Chunk::Groups(groups.into_iter().map(pack).collect())).await?;
         }
     }
 }

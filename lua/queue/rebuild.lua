@@ -1,8 +1,8 @@
 -- Loads one chunk of a queue from the ledger. The header comes first, then tickets by number.
 
-local restore = {}
+local rebuild = {}
 
-function restore.tickets(call, queue, rows)
+function rebuild.tickets(call, queue, rows)
   local add_user, write_users = collector('HSET', queue.keys.users)
   local add_ticket, write_tickets = collector('HSET', queue.keys.tickets)
   local add_place, write_places = collector('ZADD', queue.keys.order)
@@ -30,23 +30,23 @@ function restore.tickets(call, queue, rows)
   write_places()
 end
 
-function restore.boosts(_, queue, rows)
+function rebuild.boosts(_, queue, rows)
   for _, row in ipairs(rows) do
     redis.call('HSET', queue.keys.boosts, row[1] .. '\0' .. row[2], '1')
     redis.call('HINCRBY', queue.keys.helpers, row[2], '1')
   end
 end
 
-function restore.keys(_, queue, rows)
+function rebuild.keys(_, queue, rows)
   for _, row in ipairs(rows) do redis.call('HSET', queue.keys.keys, row[1], cmsgpack.pack(row[2], row[3])) end
 end
 
-function restore.orders(_, queue, rows)
+function rebuild.orders(_, queue, rows)
   for _, row in ipairs(rows) do redis.call('HSET', queue.keys.orders, row[1], '1') end
 end
 
-function restore.marks(_, queue, rows)
-  restore_marks(queue.keys.marks, rows)
+function rebuild.marks(_, queue, rows)
+  rebuild_marks(queue.keys.marks, rows)
 end
 
-return load_campaign_chunk(LAYOUT, restore, save_queue)
+return load_campaign_chunk(LAYOUT, rebuild, save_queue)

@@ -53,7 +53,7 @@ struct Joined {
 }
 
 impl Queues {
-    pub(super) fn register_entry(&'static self, table: &mut Table) {
+    pub(super) fn register_joining(&'static self, table: &mut Table) {
         table.operation("queue.join", Access::Shopper, move |caller, join| self.join(caller, join));
         table.operation("queue.status", Access::Shopper, move |caller, named| self.status(caller, named));
         table.operation("queue.leave", Access::Shopper, move |caller, named| self.leave(caller, named));
