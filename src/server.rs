@@ -127,7 +127,7 @@ impl Server {
             staff.register(table);
             reports.register(table);
             forever(Users { ledger, queues, groups, packets }).register(table, events);
-            forever(StaffLog::new(ledger)).register(table);
+            forever(StaffLog::new(ledger, private_redis.is_some())).register(table);
             forever(Visits::new(ledger, campaigns)).register(table);
             Monitors::start(engine, feed, campaigns).register(table);
             store::register_names(ledger, table);

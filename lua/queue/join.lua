@@ -1,6 +1,6 @@
 -- Joins a batch of shoppers, in order.
 -- Request: the lists of their users, names, orders and marks. An order's `fault` is what the ledger
--- holds against it. Reply: `Joined` in `src/queue/entry.rs`.
+-- holds against it. Reply: `Joined` in `src/queue/joining.rs`.
 -- A rush spends most of its time in Redis on tables and calls, so a new ticket makes few of either.
 
 local function refuse_order(queue, order)

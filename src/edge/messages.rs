@@ -76,7 +76,7 @@ impl Messages {
         Self { reader, max_bytes, parser }
     }
 
-    /// The answer to a ping or a close is in the outbox by the time that this returns it.
+    /// A ping is answered by the time that this returns it. A close is for the caller to answer.
     pub fn poll_next(&mut self, context: &mut Context, outbox: &Outbox) -> Poll<Result<Message>> {
         if self.parser.is_none() {
             ready!(self.reader.as_ref().poll_read_ready(context))?;
@@ -95,7 +95,9 @@ impl Messages {
             Err(Error::Io(cause)) if cause.kind() == ErrorKind::WouldBlock => Poll::Pending,
             next => Poll::Ready(Ok(next?)),
         };
-        if let Poll::Ready(Ok(message)) = &next {
+        if let Poll::Ready(Ok(message)) = &next
+            && !message.is_close()
+        {
             let header = FrameHeader { mask: Some([0; 4]), ..FrameHeader::default() };
             let least_bytes = header.len(message.len() as u64) + message.len();
             parser.unexplained_bytes = parser.unexplained_bytes.saturating_sub(least_bytes);

@@ -54,8 +54,8 @@ pub struct Entrance {
 
 enum Ending {
     ByUs(Close),
-    /// The peer sent a close frame, which the library answers.
-    ByPeer,
+    /// With the peer's close frame, which is sent back after the last reply.
+    ByPeer(Option<CloseFrame>),
     Gone,
 }
 
@@ -161,7 +161,7 @@ impl Socket {
                 }
             }
             Ok(Message::Binary(_)) => self.conversation.refuse_binary(),
-            Ok(Message::Close(_)) => return Poll::Ready(Some(Ending::ByPeer)),
+            Ok(Message::Close(frame)) => return Poll::Ready(Some(Ending::ByPeer(frame))),
             Ok(_) => {}
             Err(error) => return Poll::Ready(Some(ending_for(&error))),
         }
@@ -192,7 +192,7 @@ impl Socket {
             return Some(close);
         }
         if self.ping_at <= Instant::now() {
-            if self.heard_at.elapsed() >= heartbeat * SILENT_HEARTBEATS {
+            if self.heard_at.elapsed() + PING_BEAT >= heartbeat * SILENT_HEARTBEATS {
                 return Some(Close::Silent);
             }
             self.ping_at = beat::round_down(Instant::now() + heartbeat, PING_BEAT);
@@ -208,7 +208,7 @@ impl Socket {
         self.conversation.unsubscribe_all();
         match ending {
             Ending::Gone => return,
-            Ending::ByPeer => {}
+            Ending::ByPeer(frame) => self.conversation.outbox.queue_frame(Frame::close(frame)),
             Ending::ByUs(close) => {
                 tracing::debug!(reason = close.reason(), "closing a socket");
                 self.conversation.outbox.queue_reply(close.notice().as_bytes());

@@ -11,6 +11,7 @@ use super::{Dialect, Ledger, params};
 
 /// A released migration never changes: the database keeps its checksum.
 /// On MySQL one that was cut short runs again, so a statement that changes rows must bear repeating.
+/// On PostgreSQL each is a transaction, so one that locks two busy tables can deadlock with a running node.
 const MIGRATIONS: &[(&str, &str)] = &[
     ("core", include_str!("../../migrations/0001_core.sql")),
     ("money", include_str!("../../migrations/0002_money.sql")),
@@ -18,7 +19,10 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("console", include_str!("../../migrations/0004_console.sql")),
     ("wechat", include_str!("../../migrations/0005_wechat.sql")),
     ("list indexes", include_str!("../../migrations/0006_list_indexes.sql")),
-    ("rare filters", include_str!("../../migrations/0007_rare_filters.sql")),
+    ("reward filters", include_str!("../../migrations/0007_reward_filters.sql")),
+    ("group filters", include_str!("../../migrations/0008_group_filters.sql")),
+    ("packet filters", include_str!("../../migrations/0009_packet_filters.sql")),
+    ("store filters", include_str!("../../migrations/0010_store_filters.sql")),
 ];
 
 const NEWEST_FORMAT: usize = MIGRATIONS.len();

@@ -15,8 +15,8 @@ impl Rewards {
     /// Leaves little for a search to do.
     pub async fn mark_expired_forever(&self) {
         loop {
-            tokio::time::sleep(INTERVAL).await;
             self.mark_expired().await.ok();
+            tokio::time::sleep(INTERVAL).await;
         }
     }
 

@@ -1,5 +1,4 @@
 //! Who did what, when and why. A line is written before its action runs, so none can be missing.
-//! The action does not wait for the disk, but its answer does.
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -15,6 +14,8 @@ use crate::{
 
 pub struct StaffLog {
     ledger: &'static Ledger,
+    /// Then a power cut that loses a line loses its action too, and only the answer need wait for the disk.
+    has_private_redis: bool,
     writes: Batcher<(), Action, (i64, String)>,
     syncs: Batcher<(), (), ()>,
 }
@@ -44,8 +45,8 @@ struct Line {
 }
 
 impl StaffLog {
-    pub fn new(ledger: &'static Ledger) -> Self {
-        Self { ledger, writes: Batcher::default(), syncs: Batcher::default() }
+    pub fn new(ledger: &'static Ledger, has_private_redis: bool) -> Self {
+        Self { ledger, has_private_redis, writes: Batcher::default(), syncs: Batcher::default() }
     }
 
     pub fn register(&'static self, table: &mut Table) {
@@ -58,7 +59,11 @@ impl StaffLog {
         let id =
             |index| (now.as_millisecond(), format!("{:09}{index:03}{salt:08x}", now.subsec_nanosecond()));
         let lines = Vec::from_iter((0..actions.len()).map(id));
-        let mut session = self.ledger.write_unsynced().await?;
+        let mut session = if self.has_private_redis {
+            self.ledger.write_unsynced().await?
+        } else {
+            self.ledger.write().await?
+        };
         let rows = actions.iter().zip(&lines).map(|(Action { by, op, fields, reason }, (at_ms, id))| {
             (*at_ms, &**id, &*by.user, word(&by.role), &**op, &**fields, reason.as_deref().unwrap_or(""))
         });

@@ -1,6 +1,7 @@
 //! A socket's life: the deadline to authenticate, heartbeats, and the graceful stop.
 
 use futures_util::future::join_all;
+use futures_util::{SinkExt, StreamExt};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
 use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
@@ -58,6 +59,21 @@ async fn the_clients_ping_and_close_are_answered() {
     until("a pong arrives", async || amy.pongs() == 1).await;
     amy.send(Message::Close(Some(CloseFrame { code: CloseCode::Normal, reason: "".into() })));
     assert_eq!(amy.closed().await, Some(1000));
+}
+
+#[tokio::test]
+async fn a_request_that_is_sent_just_before_a_close_is_answered_before_the_close() {
+    let site = Site::on_sqlite().await;
+    let node = site.node().await;
+    Queue::create(&node, json!({})).await;
+    let mut raw = socket::narrow(node.address, &token::shopper("amy")).await;
+    let join = json!({"id": 1, "op": "queue.join", "campaign": "spring"});
+    raw.feed(Message::text(join.to_string())).await.unwrap();
+    raw.close(None).await.unwrap();
+
+    let first = within("a reply", raw.next()).await.unwrap().unwrap();
+    assert!(first.to_text().unwrap().contains(r#""rank":1"#), "{first:?}");
+    assert!(within("the close", raw.next()).await.unwrap().unwrap().is_close());
 }
 
 #[tokio::test]

@@ -1,16 +1,3 @@
--- For lists whose filters match few of many rows.
-
--- The terms are JSON that starts with the kind, and four letters tell the kinds apart.
-ALTER TABLE rewards ADD COLUMN kind_prefix VARCHAR(4) GENERATED ALWAYS AS (SUBSTR(terms, 10, 4)) /* stored */;
-CREATE INDEX rewards_by_status ON rewards (status, kind_prefix, created_at_ms, id);
-CREATE INDEX rewards_by_campaign_status ON rewards (campaign, status, kind_prefix, created_at_ms, id);
--- Finds those that are to get the status `expired`.
-CREATE INDEX rewards_by_expiry ON rewards (status, expires_at_ms);
-DROP INDEX rewards_by_time /*! ON rewards */;
-
-CREATE INDEX groups_by_status ON buying_groups (campaign, status, number);
-CREATE INDEX packets_by_user_status ON packets (user_id, status, created_at_ms, id);
-
 -- Only a hint: an earlier version leaves it at 0.
 ALTER TABLE campaign_stores ADD COLUMN has_ended BIGINT NOT NULL DEFAULT 0;
 UPDATE campaign_stores SET has_ended = 1 WHERE campaign IN (SELECT number FROM campaigns WHERE status = 'ended');
